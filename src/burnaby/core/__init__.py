@@ -1,0 +1,1 @@
+"""Arrays in, frozen records out: no labels, files or printing."""

@@ -1,0 +1,1 @@
+"""Labels and options, the one fitting path, and the fitted model."""
