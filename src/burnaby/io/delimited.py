@@ -1,0 +1,160 @@
+"""Split delimited text into cells, a block at a time, keeping each row's line number."""
+
+import csv
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from burnaby.errors import InputError
+from burnaby.io.table import CHUNK_CELLS, Chunk
+
+_MOST_BLOCK_CHARACTERS = 16_000_000
+_MOST_LINES_IN_A_CELL = 200
+_PYTHON_CELLS = 100_000  # held as Python strings at once
+
+_Cells = tuple[list[pa.Array], NDArray[np.int64]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    width: int
+    first_line: int  # of the data, counted from 1
+    padded: bool  # cells may be preceded by spaces, which Arrow cannot skip
+    cell_length: float  # typical, in characters
+
+
+class Record(NamedTuple):
+    cells: list[str]
+    line: int
+    last_line: int  # later than `line` if a quoted cell has line breaks
+
+    def require_closed_quotes(self, separator: str, width: int) -> None:
+        """Refuse a quoted cell that has swallowed other cells or rows."""
+        if any("\n" in cell for cell in self.cells) and (
+            len(self.cells) != width
+            or any("\n" in cell and cell.count(separator) >= width - 1 for cell in self.cells)
+        ):
+            raise _open_quote(self.line)
+
+
+def records(lines: Iterable[str], separator: str, first_line: int) -> Iterator[Record]:
+    """Split lines with the standard library, which reads every form, but slowly."""
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = first_line
+    try:
+        for cells in reader:
+            following = first_line + reader.line_num
+            yield Record(cells, line, following - 1)
+            line = following
+    except csv.Error:  # a cell beyond the module's size limit
+        raise _open_quote(line) from None
+
+
+def read_chunks(file: TextIO, layout: Layout, fraction: Callable[[], float]) -> Iterator[Chunk]:
+    """Read the rows below the header. Empty lines, and empty rows at the end, are skipped."""
+    for _ in range(layout.first_line - 1):
+        file.readline()
+    size = min(int(CHUNK_CELLS * layout.cell_length) + 1, _MOST_BLOCK_CHARACTERS)
+    line = layout.first_line
+    ahead = file.read(1)
+    while ahead:
+        block = _whole_rows(file, ahead + file.read(size))
+        ahead = file.read(1)
+        if not ahead:
+            block = _without_empty_end(block, layout.separator)
+        n_lines = block.count("\n")
+        columns, rows = _split_simple(block, layout, line, n_lines) or _split(block, layout, line)
+        del block
+        line += n_lines
+        yield Chunk(columns, rows, min(fraction(), 0.999) if ahead else 1.0)
+
+
+def _whole_rows(file: TextIO, block: str) -> str:
+    """Read on to the end of a line that is outside quotes."""
+    parts = [block, file.readline()]
+    quotes = sum(part.count('"') for part in parts if '"' in part)
+    while quotes % 2 and len(parts) < _MOST_LINES_IN_A_CELL:
+        parts.append(file.readline())
+        quotes += parts[-1].count('"')
+    return "".join(parts)
+
+
+def _without_empty_end(block: str, separator: str) -> str:
+    content = len(block.rstrip(f"{separator} \n\x1a"))
+    end = block.find("\n", content)
+    return (block if end < 0 else block[:end]) + "\n" if content else ""
+
+
+def _split_simple(block: str, layout: Layout, line: int, n_lines: int) -> _Cells | None:
+    """Split with Arrow if each line is one whole row. Arrow cannot number or explain others."""
+    if layout.padded:
+        return None
+    data = block.encode()
+    names = [str(j) for j in range(layout.width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, block_size=len(data) + 1, use_threads=False
+            ),
+            pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    rows = np.arange(line, line + n_lines, dtype=np.int64)
+    if table.num_rows != n_lines:
+        rows = rows[[bool(text) for text in block.split("\n")[:-1]]]
+    if table.num_rows != len(rows) or not len(rows):
+        return None
+    return [column.chunk(0) for column in table.combine_chunks().columns], rows
+
+
+def _split(block: str, layout: Layout, line: int) -> _Cells:
+    lines = (text + "\n" for text in block.split("\n")[:-1])
+    checked = (r for r in records(lines, layout.separator, line) if _is_row(r, layout))
+    rows: list[int] = []
+    parts = [pa.array([], pa.string())]
+    while some := list(itertools.islice(checked, _PYTHON_CELLS // layout.width + 1)):
+        rows.extend(record.line for record in some)
+        parts.append(pa.array([cell for record in some for cell in record.cells], pa.string()))
+    n = len(rows)
+    by_column = np.arange(n * layout.width, dtype=np.int32).reshape(n, layout.width).T.ravel()
+    cells = pa.concat_arrays(parts).take(by_column)
+    return [cells.slice(j * n, n) for j in range(layout.width)], np.array(rows, dtype=np.int64)
+
+
+def _is_row(record: Record, layout: Layout) -> bool:
+    """Accept a row of the right width, pass over an empty line, and refuse anything else."""
+    count = len(record.cells)
+    if record.last_line > record.line or count != layout.width:
+        record.require_closed_quotes(layout.separator, layout.width)
+    if count == layout.width:
+        return True
+    if not "".join(record.cells).strip():
+        return False
+    if count > layout.width:
+        remedy = f"Put quotes round any cell that contains {layout.separator!r}"
+        remedy += ", such as a number with a decimal comma." if layout.separator == "," else "."
+    else:
+        remedy = "Write NA for each missing value, or delete the row if it is a note."
+    start = layout.separator.join(record.cells)
+    raise InputError(
+        f"Row {record.line} has {count} cell{'s' * (count != 1)} where {layout.width} are "
+        f"expected from the header: {start[:60] + '...' * (len(start) > 60)!r}. {remedy}"
+    )
+
+
+def _open_quote(line: int) -> InputError:
+    return InputError(f'Row {line} has an unclosed quote ("). Close it or remove it.')

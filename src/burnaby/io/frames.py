@@ -1,0 +1,75 @@
+"""pandas and polars frames as sources of cells."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from burnaby.io.table import CHUNK_CELLS, Chunk, Table
+
+
+def open_pandas(frame: pd.DataFrame) -> Table:
+    """Open a frame. An index other than 0, 1, 2, ... becomes a first column of row names."""
+    names = [str(name) for name in frame.columns]
+    index = frame.index
+    has_row_names = index.name is not None or not index.equals(pd.RangeIndex(len(frame)))
+    if has_row_names:
+        names.insert(0, "" if index.name is None or str(index.name) in names else str(index.name))
+
+    def chunks() -> Iterator[Chunk]:
+        for span, rows, fraction in _spans(*frame.shape):
+            row_names = [_from_pandas(index[span].to_flat_index())] if has_row_names else []
+            yield Chunk(row_names + _columns(frame.iloc[span]), rows, fraction)
+
+    return Table(names, chunks, has_row_names)
+
+
+def open_polars(frame: Any) -> Table:
+    def chunks() -> Iterator[Chunk]:
+        for span, rows, fraction in _spans(*frame.shape):
+            columns = frame[span].to_arrow().columns
+            yield Chunk([_uniform(column) for column in columns], rows, fraction)
+
+    return Table(list(frame.columns), chunks)
+
+
+def _spans(n_rows: int, n_columns: int) -> Iterator[tuple[slice, Any, float]]:
+    step = max(1, CHUNK_CELLS // max(1, n_columns))
+    for start in range(0, n_rows, step):
+        stop = min(start + step, n_rows)
+        yield slice(start, stop), np.arange(start + 1, stop + 1, dtype=np.int64), stop / n_rows
+
+
+def _columns(frame: pd.DataFrame) -> list[pa.Array]:
+    """Convert NumPy columns a block at a time: a Series for each is slow in a wide frame."""
+    by_type = defaultdict(list)
+    for j, dtype in enumerate(frame.dtypes):
+        by_type[dtype if isinstance(dtype, np.dtype) and dtype.kind in "fiu" else None].append(j)
+    columns = {j: _from_pandas(frame.iloc[:, j]) for j in by_type.pop(None, [])}
+    for positions in by_type.values():
+        block = frame.iloc[:, positions].to_numpy().T
+        columns.update(zip(positions, map(pa.array, block), strict=True))
+    return [columns[j] for j in range(frame.shape[1])]
+
+
+def _from_pandas(cells: "pd.Series[Any] | pd.Index[Any]") -> pa.Array:
+    try:
+        return _uniform(pa.array(cells, from_pandas=True))
+    except (pa.ArrowException, TypeError, OverflowError):  # mixed types, which Arrow cannot hold
+        text = [str(cell) for cell in cells]
+        return pa.array(text, pa.string(), mask=np.asarray(cells.isna()))
+
+
+def _uniform(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Make one array of a column, with a single type for Arrow's several kinds of text."""
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return pa.DictionaryArray.from_arrays(column.indices, _uniform(column.dictionary))
+    if kind in (pa.large_string(), pa.string_view(), pa.null()):
+        return column.cast(pa.string())
+    return column

@@ -1,0 +1,204 @@
+"""The one place where cells become numbers."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from burnaby.errors import InputError
+from burnaby.io.options import ReadOptions
+from burnaby.io.table import MISSING, Chunk, as_text, flags, is_text
+
+_SLAB_CELLS = 100_000
+_OTHER_MARK = {".": ",", ",": "."}
+_SPACERS = " '’\xa0\u202f"
+_THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+
+
+def _pattern(mark: str, grouped: bool) -> str:
+    """Match a number with this decimal mark, and with thousands separators if `grouped`."""
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{_OTHER_MARK[mark]}{_SPACERS}]\d{{3}})+)" if grouped else r"\d+"
+    return rf"^[+-]?(({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
+
+
+_ANY_NUMBER = f"{_pattern('.', True)}|{_pattern(',', True)}"
+
+
+def holds_numbers(column: pa.Array) -> bool:
+    """Say whether the column's own type is numeric."""
+    kind = column.type
+    return bool(
+        pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind)
+    )
+
+
+def numeric_codes(codes: Sequence[object]) -> list[float]:
+    """Return those of the user's codes that are numbers, so that "0" also matches 0.0."""
+    text = _tidy(pa.array([str(code).replace(",", ".") for code in codes], pa.string()))
+    return list(text.filter(_matches(text, _pattern(".", False))).cast(pa.float64()).to_pylist())
+
+
+class Numbers:
+    """Parses the columns of one table, all with the same decimal mark."""
+
+    def __init__(self, names: Sequence[str], options: ReadOptions) -> None:
+        self._names = names
+        self._mark = options.decimal or "."
+        self._stated = options.decimal is not None
+        self._words = pa.array(sorted(MISSING | {str(code).strip() for code in options.missing}))
+        self._codes = np.array(numeric_codes(options.missing))
+
+    def census(
+        self, chunk: Chunk, positions: Sequence[int]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Count in each column the numbers, with either decimal mark, and the other entries."""
+        numbers, others = np.zeros((2, len(positions)), dtype=np.int64)
+        for span, cells in _slabs(chunk, positions):
+            if is_text(cells) and self._plain(cells) is None:
+                cells = self._blank_missing(_tidy(cells))
+                numeric = flags(_matches(cells, _ANY_NUMBER))
+                present = flags(cells.is_valid())
+            else:
+                cells = self._blank_missing(cells) if is_text(cells) else cells
+                present = ~flags(cells.is_null(nan_is_null=True))
+                numeric = present & (is_text(cells) or holds_numbers(cells))
+            numbers[span] = numeric.reshape(-1, len(chunk.rows)).sum(axis=1)
+            others[span] = (present & ~numeric).reshape(-1, len(chunk.rows)).sum(axis=1)
+        return numbers, others
+
+    def settle_decimal(self, chunk: Chunk, positions: Sequence[int]) -> None:
+        """Adopt the commoner decimal mark of these columns, unless the user has stated one."""
+        slabs = [(span, cells) for span, cells in _slabs(chunk, positions) if is_text(cells)]
+        if self._stated or not any(_has_comma(cells) for _, cells in slabs):
+            return
+        points = commas = 0
+        doubtful: list[tuple[int, int]] = []
+        for span, cells in slabs:
+            text = self._blank_missing(_tidy(cells))
+            point, comma = (flags(_matches(text, _pattern(mark, False))) for mark in ".,")
+            unsure = flags(_matches(text, _THOUSANDS_OR_DECIMAL))
+            points += int((point & ~comma).sum())
+            commas += int((comma & ~point & ~unsure).sum())
+            if unsure.any():
+                j, i = divmod(int(unsure.argmax()), len(chunk.rows))
+                doubtful.append((i, positions[span.start + j]))
+        if doubtful and not points and not commas:
+            raise InputError(
+                f"{self._cell(chunk, *doubtful[0])} is ambiguous. Give --decimal ',' if the comma "
+                "is a decimal mark, or --decimal '.' if it separates thousands."
+            )
+        self._mark = "," if commas > points else "."
+
+    def parse(self, chunk: Chunk, positions: Sequence[int], remedy: str) -> NDArray[np.float64]:
+        """Return rows × columns, NaN where missing. `remedy` is offered for a column of text."""
+        values = np.empty((len(positions), len(chunk.rows)))
+        for span, cells in _slabs(chunk, positions):
+            values[span] = self._convert(cells).reshape(-1, len(chunk.rows))
+        faults = np.isinf(values.T)
+        if faults.any():
+            i = int(faults.any(axis=1).argmax())
+            raise self._refusal(chunk, i, positions, values[:, i], remedy)
+        return values.T
+
+    def _convert(self, cells: pa.Array) -> NDArray[np.float64]:
+        """Convert cells, marking the unreadable ones as infinite."""
+        if holds_numbers(cells) or pa.types.is_boolean(cells.type):
+            values = _floats(cells)
+        else:
+            values = self._from_text(cells if is_text(cells) else as_text(cells))
+        if not self._codes.size:
+            return values
+        codes = self._codes.astype(np.float32) if cells.type == pa.float32() else self._codes
+        return np.where(np.isin(values, codes), np.nan, values)
+
+    def _from_text(self, text: pa.Array) -> NDArray[np.float64]:
+        if self._mark == "." and (plain := self._plain(text)) is not None:
+            return plain
+        text = self._blank_missing(_tidy(text))
+        text = pc.if_else(_matches(text, _pattern(self._mark, self._stated)), text, "inf")
+        if self._stated:
+            text = pc.replace_substring_regex(text, f"[{_OTHER_MARK[self._mark]}{_SPACERS}]", "")
+        return _floats(pc.replace_substring(text, ",", "."))
+
+    def _plain(self, text: pa.Array) -> NDArray[np.float64] | None:
+        """Convert text that needs no tidying, which is several times quicker."""
+        text = self._blank_missing(text)
+        try:
+            _floats(text[:50])  # Arrow is slow to fail on a long column of words
+            return _floats(text)
+        except pa.ArrowInvalid:
+            return None
+
+    def _blank_missing(self, text: pa.Array) -> pa.Array:
+        missing = pc.is_in(text, self._words)
+        return pc.if_else(missing, None, text) if missing.true_count else text
+
+    def _cell(self, chunk: Chunk, i: int, position: int) -> str:
+        value = _text_at(chunk, i, position)
+        return f"Row {chunk.rows[i]}, column {self._names[position]!r}: {value!r}"
+
+    def _refusal(
+        self, chunk: Chunk, i: int, positions: Sequence[int], row: NDArray[np.float64], remedy: str
+    ) -> InputError:
+        faulty = [positions[k] for k in np.flatnonzero(np.isinf(row))]
+        cell, text = self._cell(chunk, i, faulty[0]), _text_at(chunk, i, faulty[0])
+        tidy = _tidy(pa.array([text]))
+        if _matches(tidy, _pattern(self._mark, self._stated)).true_count:
+            return InputError(f"{cell} is infinite. Correct it, or leave the cell empty.")
+        if _matches(tidy, _ANY_NUMBER).true_count:
+            return InputError(
+                f"{cell} does not fit the decimal mark {self._mark!r} used for this table. Use one "
+                "mark throughout, or state it with --decimal if there are thousands separators."
+            )
+        if text == self._names[faulty[0]]:
+            return InputError(f"{cell} repeats the header. Delete that row.")
+        if not self.census(chunk, faulty[:1])[0][0] and len(chunk.rows) > 1:
+            return InputError(f"{cell} is not a number, nor is the rest of the column. {remedy}")
+        if i == 0 and len(faulty) > 1 and not np.isfinite(row).any():
+            return InputError(
+                f"{cell} is not a number, nor is any measurement in that row. "
+                "If it is a row of units, delete it or move the units into the header."
+            )
+        return InputError(
+            f"{cell} is not a number. Correct it, or give --missing {text!r} if it marks a "
+            f"missing value. {remedy}".strip()
+        )
+
+
+def _slabs(chunk: Chunk, positions: Sequence[int]) -> Iterator[tuple[slice, pa.Array]]:
+    """Join neighbouring columns of one type end to end, so that wide tables take few calls."""
+    most = max(1, _SLAB_CELLS // len(chunk.rows))
+    start = 0
+    for _, run in itertools.groupby((chunk.columns[j] for j in positions), lambda c: c.type):
+        while slab := list(itertools.islice(run, most)):
+            cells = pa.concat_arrays(slab) if len(slab) > 1 else slab[0]
+            yield slice(start, start + len(slab)), cells
+            start += len(slab)
+
+
+def _tidy(text: pa.Array) -> pa.Array:
+    text = pc.utf8_trim_whitespace(text)
+    if pc.string_is_ascii(text).false_count:
+        text = pc.replace_substring_regex(text, "[−–‐‑]", "-")
+    return text
+
+
+def _has_comma(text: pa.Array) -> bool:
+    """Search the column's bytes at once. A slice may answer for its neighbours too."""
+    data = text.buffers()[2]
+    return data is not None and b"," in data.to_pybytes()
+
+
+def _matches(text: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(text, pattern)
+
+
+def _floats(cells: pa.Array) -> NDArray[np.float64]:
+    return np.asarray(cells.cast(pa.float64(), safe=False), dtype=np.float64)
+
+
+def _text_at(chunk: Chunk, i: int, position: int) -> str:
+    return str(as_text(chunk.columns[position][i : i + 1])[0].as_py())

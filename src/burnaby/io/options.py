@@ -1,0 +1,23 @@
+"""What the user can say about how a table is written."""
+
+from dataclasses import dataclass
+
+from burnaby.errors import InputError
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Settings left at None are worked out from the table.
+
+    `missing` adds codes for a missing number, and `unknown` adds labels for an unknown group.
+    """
+
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    missing: tuple[str, ...] = ()
+    unknown: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")

@@ -1,0 +1,275 @@
+"""Read a table of specimens as batches of numbers and labels."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from burnaby.errors import InputError, listing
+from burnaby.io import roles
+from burnaby.io.labels import Labels
+from burnaby.io.names import Header, as_items
+from burnaby.io.numbers import Numbers
+from burnaby.io.options import ReadOptions
+from burnaby.io.sources import open_table
+from burnaby.io.table import Chunk, Table, as_text
+
+_DEFAULTS = ReadOptions()
+_NOT_A_COVARIATE = "If the column holds levels, ignore it as a factor: --ignore factor:NAME."
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive specimens. NaN marks whatever is missing or unknown.
+
+    `rows` are the lines of a file, or positions in a frame counted from 1. Each categorical has
+    only the levels found in its own batch.
+    """
+
+    values: NDArray[np.float64]
+    rows: NDArray[np.int64]
+    ids: pa.Array
+    group: pd.Categorical | None
+    unit: pd.Categorical | None
+    covariates: dict[str, NDArray[np.float64] | pd.Categorical]
+
+    def take(self, index: NDArray[Any] | Sequence[int]) -> "Batch":
+        """Select specimens by a boolean mask or by positions."""
+        at = np.arange(len(self.rows))[index]
+        return Batch(
+            values=self.values[at],
+            rows=self.rows[at],
+            ids=self.ids.take(at),
+            group=None if self.group is None else self.group[at],
+            unit=None if self.unit is None else self.unit[at],
+            covariates={name: column[at] for name, column in self.covariates.items()},
+        )
+
+
+class _Rows:
+    """The non-empty chunks of a table. One that is the whole table is read only once."""
+
+    def __init__(self, table: Table, keep_blank: bool) -> None:
+        self.table = table
+        self._keep_blank = keep_blank
+        self._whole: Chunk | None = None
+
+    def first(self) -> Chunk:
+        chunk = next(iter(self), None)
+        if chunk is None:
+            raise InputError("The table has a header but no rows. Add at least one row of data.")
+        if chunk.fraction == 1:
+            self._whole = chunk
+        return chunk
+
+    def __iter__(self) -> Iterator[Chunk]:
+        if self._whole is not None:
+            yield self._whole
+            return
+        for chunk in self.table.chunks():
+            chunk = chunk if self._keep_blank else chunk.without_blank_rows()
+            if len(chunk.rows):
+                yield chunk
+
+
+class Specimens:
+    """A table whose columns have their roles. Made by `read_training` and `read_unknowns`."""
+
+    def __init__(
+        self,
+        rows: _Rows,
+        numbers: Numbers,
+        measured: Sequence[int],
+        id: int | None,
+        *,
+        group: Labels | None = None,
+        unit: Labels | None = None,
+        covariates: Mapping[str, int | Labels] | None = None,
+        notices: Sequence[str] = (),
+    ) -> None:
+        names = rows.table.names
+        self.columns = tuple(names[j] for j in measured)
+        self.group = None if group is None else group.name
+        self.id = None if id is None else names[id] or None
+        self.notices = [*rows.table.notices, *notices]
+        self.progress: Callable[[float], None] | None = None
+        self._rows, self._numbers, self._measured, self._id = rows, numbers, measured, id
+        self._group, self._unit, self._covariates = group, unit, covariates or {}
+
+    def batches(self) -> Iterator[Batch]:
+        """Yield every row in order, incomplete and unlabelled ones included."""
+        for chunk in self._rows:
+            yield self._batch(chunk)
+            if self.progress is not None:
+                self.progress(chunk.fraction)
+        for labels in (self._group, self._unit, *self._covariates.values()):
+            if isinstance(labels, Labels):
+                self.notices += [text for text in labels.notices() if text not in self.notices]
+
+    def _batch(self, chunk: Chunk) -> Batch:
+        group, remedy = None, ""
+        if self._group is not None:
+            group, remedy = self._group.read(chunk), roles.NOT_A_MEASUREMENT
+            roles.refuse_summary_rows(
+                self._rows.table, chunk, self._group.position, group, self._id
+            )
+        return Batch(
+            values=self._numbers.parse(chunk, self._measured, remedy),
+            rows=chunk.rows,
+            ids=self._ids(chunk),
+            group=group,
+            unit=None if self._unit is None else self._unit.read(chunk),
+            covariates={
+                name: source.read(chunk)
+                if isinstance(source, Labels)
+                else self._numbers.parse(chunk, [source], _NOT_A_COVARIATE)[:, 0]
+                for name, source in self._covariates.items()
+            },
+        )
+
+    def _ids(self, chunk: Chunk) -> pa.Array:
+        numbered = pa.array(chunk.rows).cast(pa.string())
+        if self._id is None:
+            return numbered
+        ids = as_text(chunk.columns[self._id])
+        return pc.if_else(pc.equal(ids, ""), numbered, ids)
+
+
+def read_training(
+    table: object,
+    *,
+    group: str,
+    columns: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] = (),
+    id: str | None = None,
+    unit: str | None = None,
+    covariates: Sequence[str] = (),
+    factors: Sequence[str] = (),
+    options: ReadOptions = _DEFAULTS,
+) -> Specimens:
+    """Open a table of specimens of known groups.
+
+    `covariates` are read as numbers and `factors` as levels; both come in `Batch.covariates`.
+    """
+    source = open_table(table, [str(group), *as_items(() if columns is None else columns)], options)
+    rows, header, numbers = (
+        _Rows(source, False),
+        Header(source.names),
+        Numbers(source.names, options),
+    )
+
+    def labels(name: str, option: str, unknown: Sequence[str] = ()) -> Labels:
+        position = header.find(name, option)
+        return Labels(source.names[position], position, unknown)
+
+    groups = labels(group, "--group", options.unknown)
+    units = None if unit is None else labels(unit, "--unit")
+    levels = {name: labels(name, "--ignore") for name in factors}
+    slopes = {name: header.find(name, "--ignore") for name in covariates if name not in levels}
+    id_at = None if id is None else header.find(id, "--id")
+    taken = {groups.position, *slopes.values(), *(factor.position for factor in levels.values())}
+    taken |= {j for j in (id_at, units and units.position) if j is not None}
+    excluded = set(header.select(exclude, "--exclude"))
+
+    first = rows.first()
+    notices: list[str] = []
+    if columns is None:
+        free = [j for j in range(source.has_row_names, len(source.names)) if j not in taken]
+        free = [j for j in free if j not in excluded]
+        measured, notices = roles.numeric_columns(source, first, numbers, free)
+    else:
+        measured = [j for j in header.select(columns, "--columns", taken) if j not in excluded]
+    if groups.position in measured:
+        raise InputError(f"{groups.name!r} is the group. Take it out of --columns.")
+    header.require_distinct_names(measured)
+    numbers.settle_decimal(first, [*measured, *slopes.values()])
+    if columns is None:
+        values = numbers.parse(first, measured, roles.NOT_A_MEASUREMENT)
+        measured, more = roles.without_bookkeeping(
+            source, first, measured, values, groups.read(first)
+        )
+        notices += more
+    if not measured:
+        advice = "There are no numeric columns left to analyse. Name the measurements in --columns."
+        raise InputError(" ".join([advice, *notices]))
+    if id is None:
+        id_at = roles.find_id(
+            source, first, numbers, {*taken, *measured} - {units.position if units else -1}
+        )
+    return Specimens(
+        rows,
+        numbers,
+        measured,
+        id_at,
+        group=groups,
+        unit=units,
+        covariates={**slopes, **levels},
+        notices=notices,
+    )
+
+
+def read_unknowns(
+    table: object,
+    *,
+    columns: Sequence[str],
+    id: str | None = None,
+    default_id: str | None = None,
+    options: ReadOptions = _DEFAULTS,
+) -> Specimens:
+    """Open a table of specimens to classify, taking `columns` by name and in that order."""
+    wanted = as_items(columns)
+    source = open_table(table, wanted, options)
+    rows, header, numbers = (
+        _Rows(source, True),
+        Header(source.names),
+        Numbers(source.names, options),
+    )
+    claimed = set(wanted)  # where the model has both "d" and "D", neither stands in for the other
+    absent = [
+        name
+        for name in wanted
+        if all(source.names[j] != name and source.names[j] in claimed for j in header.matches(name))
+    ]
+    if absent:
+        raise InputError(
+            f"The table has no column {listing(map(repr, absent))}, which the model needs. "
+            "If it was not measured, add it as an empty column. "
+            f"The columns are: {listing(filter(None, source.names), 20)}."
+        )
+    measured = [header.find(name, "the header") for name in wanted]
+    first = rows.first()
+    numbers.settle_decimal(first, measured)
+    if id is None and default_id is not None and len(header.matches(default_id)) == 1:
+        id = default_id
+    id_at = (
+        roles.find_id(source, first, numbers, set(measured))
+        if id is None
+        else header.find(id, "--id")
+    )
+    return Specimens(rows, numbers, measured, id_at)
+
+
+def read_directions(table: object, *, options: ReadOptions = _DEFAULTS) -> pd.DataFrame:
+    """Read one direction a row, under a header of measurement names. Label columns are dropped."""
+    source = open_table(table, (), options)
+    rows, numbers = _Rows(source, False), Numbers(source.names, options)
+    first = rows.first()
+    named = range(source.has_row_names, len(source.names))
+    positions, _ = roles.numeric_columns(source, first, numbers, named)
+    if not positions:
+        raise InputError("The directions have no numeric columns. Give one for each measurement.")
+    Header(source.names).require_distinct_names(positions)
+    numbers.settle_decimal(first, positions)
+    values = np.vstack([numbers.parse(chunk, positions, "") for chunk in rows])
+    if np.isnan(values).any():
+        i, k = np.argwhere(np.isnan(values))[0]
+        raise InputError(
+            f"Direction {i + 1} has no value in column {source.names[positions[k]]!r}. "
+            "Write 0 if the measurement plays no part in it."
+        )
+    return pd.DataFrame(values, columns=[source.names[j] for j in positions])

@@ -1,0 +1,126 @@
+"""Open a text file: settle its encoding, its separator and where its header is."""
+
+import io
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from burnaby.errors import InputError
+from burnaby.io.delimited import Layout, read_chunks, records
+from burnaby.io.header import find_header
+from burnaby.io.options import ReadOptions
+from burnaby.io.table import Chunk, Table
+
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_SEPARATORS = (",", ";", "\t", "|", " ")
+_ENCODING_BYTES = 4_000_000
+_HEAD_CHARACTERS = 500_000
+_HEAD_LINES = 200
+_SNIFF_CHARACTERS = 20_000
+_SNIFF_LINES = 40
+
+
+def open_text(path: Path, wanted: Sequence[str], options: ReadOptions) -> Table:
+    """Open a delimited file whose header names some of the `wanted` columns."""
+    encoding = options.encoding or _encoding(path)
+    with _opened(path, encoding) as file:
+        lines = file.readlines(_HEAD_CHARACTERS)[:_HEAD_LINES]
+    if not any(line.strip("\ufeff \t\n") for line in lines):
+        raise InputError(f"{path} is empty. It needs a header and a row for each specimen.")
+    lines[0] = lines[0].removeprefix("\ufeff")
+    if any("\0" in line for line in lines):
+        raise InputError(
+            f"{path} is not a text table in {encoding}. Save it as CSV, or give --encoding."
+        )
+
+    separator = _separator(path, lines)
+    head = list(records(lines, separator, first_line=1))
+    at = find_header([record.cells for record in head], wanted)
+    header, body = head[at], [record.cells for record in head[at + 1 :] if any(record.cells)]
+    header.require_closed_quotes(separator, len(header.cells))
+    names = [cell.strip() for cell in header.cells]
+
+    notices = []
+    if not options.encoding and not encoding.lower().startswith("utf-8"):
+        notices.append(f"Read the file as {encoding}. If accents look wrong, give --encoding.")
+    if _one_cell_longer(body, names):
+        if not any(cells[-1] for cells in body if len(cells) > len(names)):
+            names.append("")
+        elif _starts_with_row_names(body, separator, lines[header.last_line :]):
+            names.insert(0, "")
+            notices.append("The header is one cell short, so each row's first cell is its name.")
+    layout = Layout(
+        separator=separator,
+        width=len(names),
+        first_line=header.last_line + 1,
+        padded=separator == " " or any(f'{separator} "' in line for line in lines),
+        cell_length=sum(map(len, lines)) / (len(lines) * len(names)),
+    )
+
+    def chunks() -> Iterator[Chunk]:
+        with _opened(path, encoding) as file:
+            size = path.stat().st_size
+            yield from read_chunks(file, layout, lambda: file.buffer.tell() / size)
+
+    return Table(names, chunks, has_row_names=not names[0], notices=tuple(notices))
+
+
+def _encoding(path: Path) -> str:
+    import chardet
+
+    with _opened(path, "utf-8") as file:
+        sample = file.buffer.read(_ENCODING_BYTES)
+    found = chardet.detect(sample, max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS)
+    if found["encoding"] is None:
+        raise InputError(f"{path} is not a text table. Save it as CSV, or give --encoding.")
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]  # accents may come later
+
+
+@contextmanager
+def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
+    try:
+        with path.open("rb") as raw:
+            try:
+                file = io.TextIOWrapper(raw, encoding)
+            except LookupError:
+                raise InputError(
+                    f"--encoding {encoding!r} is not known. Try utf-8, utf-16 or cp1252."
+                ) from None
+            with file:
+                yield file
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not all {encoding} text. Give its encoding, such as --encoding cp1252, "
+            "or save it as UTF-8."
+        ) from None
+
+
+def _separator(path: Path, lines: Sequence[str]) -> str:
+    import clevercsv
+
+    filled = [line.strip(" \n") for line in lines if line.strip()][:_SNIFF_LINES]
+    lengths = itertools.accumulate(map(len, filled))
+    count = max(3, sum(length < _SNIFF_CHARACTERS for length in lengths))
+    dialect = clevercsv.Sniffer().sniff("\n".join(filled[:count]), delimiters=_SEPARATORS)
+    if dialect is None:
+        raise InputError(
+            f"Cannot tell what separates the columns of {path}. "
+            "Use commas, semicolons, tabs, bars or spaces, the same in every row."
+        )
+    return str(dialect.delimiter or ",")
+
+
+def _one_cell_longer(body: Sequence[list[str]], names: Sequence[str]) -> bool:
+    """Say whether most rows have one more cell than the header."""
+    return 2 * Counter(map(len, body))[len(names) + 1] > len(body)
+
+
+def _starts_with_row_names(body: Sequence[list[str]], separator: str, lines: Sequence[str]) -> bool:
+    """Recognise R's write.table. Among commas, an unquoted extra cell may be a decimal comma."""
+    distinct = len({cells[0] for cells in body}) == len(body)
+    return distinct and (separator != "," or all(line[0] in '"\n' for line in lines))
