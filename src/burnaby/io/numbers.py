@@ -57,7 +57,7 @@ class Numbers:
         """Count in each column the numbers, with either decimal mark, and the other entries."""
         numbers, others = np.zeros((2, len(positions)), dtype=np.int64)
         for span, cells in _slabs(chunk, positions):
-            if is_text(cells) and self._plain(cells) is None:
+            if is_text(cells) and all(self._plain(cells, mark) is None for mark in ".,"):
                 cells = self._blank_missing(_tidy(cells))
                 numeric = flags(_matches(cells, _ANY_NUMBER))
                 present = flags(cells.is_valid())
@@ -72,7 +72,7 @@ class Numbers:
     def settle_decimal(self, chunk: Chunk, positions: Sequence[int]) -> None:
         """Adopt the commoner decimal mark of these columns, unless the user has stated one."""
         slabs = [(span, cells) for span, cells in _slabs(chunk, positions) if is_text(cells)]
-        if self._stated or not any(_has_comma(cells) for _, cells in slabs):
+        if self._stated or not any(_contains(cells, b",") for _, cells in slabs):
             return
         points = commas = 0
         doubtful: list[tuple[int, int]] = []
@@ -115,17 +115,21 @@ class Numbers:
         return np.where(np.isin(values, codes), np.nan, values)
 
     def _from_text(self, text: pa.Array) -> NDArray[np.float64]:
-        if self._mark == "." and (plain := self._plain(text)) is not None:
+        if (plain := self._plain(text, self._mark)) is not None:
             return plain
         text = self._blank_missing(_tidy(text))
         text = pc.if_else(_matches(text, _pattern(self._mark, self._stated)), text, "inf")
         if self._stated:
             text = pc.replace_substring_regex(text, f"[{_OTHER_MARK[self._mark]}{_SPACERS}]", "")
-        return _floats(pc.replace_substring(text, ",", "."))
+        return _floats(_with_points(text))
 
-    def _plain(self, text: pa.Array) -> NDArray[np.float64] | None:
+    def _plain(self, text: pa.Array, mark: str) -> NDArray[np.float64] | None:
         """Convert text that needs no tidying, which is several times quicker."""
         text = self._blank_missing(text)
+        if mark == ",":
+            if _contains(text, b"."):
+                return None
+            text = _with_points(text)
         try:
             _floats(text[:50])  # Arrow is slow to fail on a long column of words
             return _floats(text)
@@ -143,7 +147,7 @@ class Numbers:
     def _refusal(
         self, chunk: Chunk, i: int, positions: Sequence[int], row: NDArray[np.float64], remedy: str
     ) -> InputError:
-        faulty = [positions[k] for k in np.flatnonzero(np.isinf(row))]
+        faulty = [positions[k] for k in np.flatnonzero(np.isinf(row)).tolist()]
         cell, text = self._cell(chunk, i, faulty[0]), _text_at(chunk, i, faulty[0])
         tidy = _tidy(pa.array([text]))
         if _matches(tidy, _pattern(self._mark, self._stated)).true_count:
@@ -186,10 +190,19 @@ def _tidy(text: pa.Array) -> pa.Array:
     return text
 
 
-def _has_comma(text: pa.Array) -> bool:
+def _contains(text: pa.Array, mark: bytes) -> bool:
     """Search the column's bytes at once. A slice may answer for its neighbours too."""
     data = text.buffers()[2]
-    return data is not None and b"," in data.to_pybytes()
+    return data is not None and mark in data.to_pybytes()
+
+
+def _with_points(text: pa.Array) -> pa.Array:
+    """Turn commas into points in the column's bytes, which is quicker than cell by cell."""
+    validity, offsets, data = text.buffers()
+    data = pa.py_buffer(b"" if data is None else data.to_pybytes().replace(b",", b"."))
+    return pa.Array.from_buffers(
+        text.type, len(text), [validity, offsets, data], offset=text.offset
+    )
 
 
 def _matches(text: pa.Array, pattern: str) -> pa.Array:

@@ -31,8 +31,8 @@ def find_id(table: Table, chunk: Chunk, numbers: Numbers, taken: Collection[int]
     if named:
         return max(named, key=lambda j: _all_distinct(chunk.columns[j]))
     text = [j for j in free if is_text(chunk.columns[j])]
-    top = Chunk([column[:20] for column in chunk.columns], chunk.rows[:20], 0.0)
-    for j, n_numbers, n_words in zip(text, *numbers.census(top, text), strict=True):
+    top = Chunk([chunk.columns[j][:20] for j in text], chunk.rows[:20], 0.0)
+    for j, n_numbers, n_words in zip(text, *numbers.census(top, range(len(text))), strict=True):
         if n_words > n_numbers and _all_distinct(chunk.columns[j]):
             return j
     return 0 if table.has_row_names else None
@@ -74,7 +74,7 @@ def without_bookkeeping(
     whole = ((values == np.floor(values)) | ~present).all(axis=0) & present.any(axis=0)
     group_codes = np.asarray(group.codes)
     left_out: dict[str, list[int]] = {}
-    for k in np.flatnonzero(whole):
+    for k in np.flatnonzero(whole).tolist():
         column, codes = values[present[:, k], k], group_codes[present[:, k]]
         if _is_group_code(column[codes >= 0], codes[codes >= 0]):
             left_out.setdefault("a code for the group", []).append(positions[k])

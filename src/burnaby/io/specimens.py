@@ -173,7 +173,8 @@ def read_training(
     slopes = {name: header.find(name, "--ignore") for name in covariates if name not in levels}
     id_at = None if id is None else header.find(id, "--id")
     taken = {groups.position, *slopes.values(), *(factor.position for factor in levels.values())}
-    taken |= {j for j in (id_at, units and units.position) if j is not None}
+    unit_at = None if units is None else units.position
+    taken |= {j for j in (id_at, unit_at) if j is not None}
     excluded = set(header.select(exclude, "--exclude"))
 
     first = rows.first()
@@ -198,9 +199,7 @@ def read_training(
         advice = "There are no numeric columns left to analyse. Name the measurements in --columns."
         raise InputError(" ".join([advice, *notices]))
     if id is None:
-        id_at = roles.find_id(
-            source, first, numbers, {*taken, *measured} - {units.position if units else -1}
-        )
+        id_at = roles.find_id(source, first, numbers, {*taken, *measured} - {unit_at})
     return Specimens(
         rows,
         numbers,

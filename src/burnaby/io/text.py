@@ -49,6 +49,7 @@ def open_text(path: Path, wanted: Sequence[str], options: ReadOptions) -> Table:
     if _one_cell_longer(body, names):
         if not any(cells[-1] for cells in body if len(cells) > len(names)):
             names.append("")
+            notices.append("The rows end with an empty cell that has no header. It is ignored.")
         elif _starts_with_row_names(body, separator, lines[header.last_line :]):
             names.insert(0, "")
             notices.append("The header is one cell short, so each row's first cell is its name.")
