@@ -1,0 +1,51 @@
+"""Array types, and the few matrix helpers that the core shares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def row_basis(rows: Floats) -> Floats:
+    """Orthonormal rows that span `rows`. In a stack, rows past each one's rank are zero."""
+    if not rows.size:
+        return np.zeros((*rows.shape[:-2], 0, rows.shape[-1]))
+    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    _, values, basis = np.linalg.svd(rows / np.where(lengths, lengths, 1), full_matrices=False)
+    real = values > 1e-10
+    return basis[real] if rows.ndim == 2 else basis * real[..., None]
+
+
+def project_off(rows: Floats, basis: Floats) -> Floats:
+    """The part of each row that is orthogonal to the orthonormal rows of `basis`."""
+    return rows - (rows @ basis.mT) @ basis if basis.size else rows
+
+
+def descending_eigh(matrix: Floats) -> tuple[Floats, Floats]:
+    """Roots in descending order, with their vectors in rows."""
+    roots, vectors = np.linalg.eigh(matrix)
+    return roots[..., ::-1], vectors.mT[..., ::-1, :]
+
+
+def inverse_root(matrix: Floats) -> Floats:
+    """The symmetric inverse square root of a positive definite matrix whose scale is about 1."""
+    roots, vectors = np.linalg.eigh(matrix)
+    root: Floats = (vectors / np.sqrt(np.maximum(roots, 1e-13))[..., None, :]) @ vectors.mT
+    return root
+
+
+def squared_norms(rows: Floats) -> Floats:
+    """The squared length of each row."""
+    norms: Floats = np.einsum("...i,...i->...", rows, rows)
+    return norms
+
+
+def signed(rows: Floats) -> Floats:
+    """The rows, each with its first large element made positive."""
+    size = np.abs(rows)
+    first = (size > 0.999 * size.max(axis=1, keepdims=True, initial=0)).argmax(axis=1)
+    return rows * np.where(rows[np.arange(len(rows)), first] < 0, -1.0, 1.0)[:, None]

@@ -1,0 +1,94 @@
+"""The coordinates CX that the nuisance cannot move (Rao 1966, eq. 3.3), and their true rank."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_norms
+from burnaby.core.moments import Moments
+from burnaby.core.scatter import Scatter
+from burnaby.errors import InputError
+
+
+@dataclass(frozen=True)
+class Complement:
+    """What is left of some columns once the nuisance is removed, on a unit-free scale.
+
+    Leaving a column out is the same as removing its unit vector, so this one record serves a
+    constant column, a measurement that a specimen lacks, and one that selection passed over.
+    """
+
+    width: int  # p, all the columns
+    columns: Ints  # those in use
+    scale: Floats  # their roots of within-group sums of squares
+    removed: Floats  # orthonormal rows that span the nuisance, after scaling
+    roots: Floats  # of the scaled within-group scatter that is left
+    vectors: Floats  # in rows
+    singular: bool  # the groups differ in a direction in which no group varies
+
+    @property
+    def rank(self) -> int:
+        """m. A direction with no variation counts only if the groups differ along it."""
+        return len(self.columns) - len(self.removed) if self.singular else len(self.roots)
+
+    def scaled(self, rows: Floats) -> Floats:
+        return (rows if len(self.columns) == self.width else rows[..., self.columns]) / self.scale
+
+    def coefficients(self, rows: Floats) -> Floats:
+        """Linear functions of the scaled columns, as p × k coefficients of the user's own."""
+        coefficients = np.zeros((self.width, len(rows)))
+        coefficients[self.columns] = (rows / self.scale).T
+        return coefficients
+
+    @cached_property
+    def whitener(self) -> Floats:
+        """W, p × r, with BW = 0 and W'EW = I."""
+        return self.coefficients(self.vectors / np.sqrt(self.roots)[:, None])
+
+    def spectrum(self, scatter: Scatter) -> tuple[Floats, Floats]:
+        """The roots and vectors of another scatter in these coordinates."""
+        return _among(scatter, self.columns, self.width).spectrum(self.scale, self.removed)
+
+
+def _among(scatter: Scatter, columns: Ints, width: int) -> Scatter:
+    return scatter if len(columns) == width else scatter.subset(columns)
+
+
+def complement(moments: Moments, directions: Floats, columns: Ints) -> Complement:
+    """Remove `directions` from `columns`, each of which must vary within groups."""
+    width = moments.means.shape[1]
+    within = _among(moments.within, columns, width)
+    scale = np.sqrt(within.diagonal())
+    removed = row_basis(directions[:, columns] / scale)
+    roots, vectors = within.spectrum(scale, removed)
+    if not len(roots):
+        raise InputError(
+            f"Nothing is left to compare: ignoring {len(removed)} direction(s) takes all the "
+            f"variation within groups from {len(columns)} measurement(s). "
+            "Ignore fewer axes or add measurements."
+        )
+    singular = False
+    if len(roots) + len(removed) < len(columns):
+        between = project_off(moments.between[:, columns] / scale, removed)
+        unexplained = squared_norms(project_off(between, vectors)).sum()
+        singular = bool(unexplained > 1e-6 * roots[0] + 1e-12 * squared_norms(between).sum())
+    return Complement(width, columns, scale, removed, roots, vectors, singular)
+
+
+def dependencies(space: Complement) -> list[Ints]:
+    """For each exact linear dependency within groups, the columns that take part in it."""
+    spanned = np.vstack([space.removed, space.vectors])
+    involved = np.flatnonzero(1 - squared_norms(spanned.T) > 1e-8)
+    count = len(space.columns) - len(spanned)
+    if count > 20:
+        return [space.columns[involved]]
+    # Gauss-Jordan elimination on the null space gives each dependency a column of its own.
+    null = np.eye(len(involved)) - spanned[:, involved].T @ spanned[:, involved]
+    rows = np.linalg.eigh(null)[1].T[len(involved) - count :].copy()
+    for index, row in enumerate(rows):
+        pivot = np.abs(row).argmax()
+        row /= row[pivot]
+        others = np.arange(count) != index
+        rows[others] -= np.outer(rows[others, pivot], row)
+    return [space.columns[involved[np.abs(row) > 1e-4]] for row in rows]

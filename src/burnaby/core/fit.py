@@ -1,0 +1,57 @@
+"""From moments to a rule: the steps that every fit and every fold goes through."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from burnaby.core.arrays import Ints
+from burnaby.core.moments import EPSILON, Moments
+from burnaby.core.nuisance import Nuisance, Plan, estimate_nuisance
+from burnaby.core.rule import Form, Rule, build_rule
+from burnaby.errors import InputError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Every choice that a fit depends on."""
+
+    plan: Plan
+    form: Form
+    logged: bool = False
+    resolution: float = EPSILON  # relative precision of the input
+
+
+@dataclass(frozen=True)
+class Fit:
+    recipe: Recipe
+    moments: Moments  # of the measurements, then the covariates
+    columns: Ints  # the measurements that vary within groups
+    covariates: Ints  # likewise, counted from the first covariate
+    nuisance: Nuisance
+    rule: Rule
+
+
+def varying(moments: Moments, recipe: Recipe) -> tuple[Ints, Ints]:
+    """The measurements, and the covariates, that vary within groups by more than rounding."""
+    p = recipe.plan.known.shape[1]
+    measured = np.arange(moments.means.shape[1]) < p
+    squares = moments.within.diagonal()
+    steady = moments.steady(squares, recipe.resolution * measured, measured & recipe.logged)
+    if moments.dof <= 0 or steady[:p].all():
+        raise InputError(
+            "There is no variation within groups, so nothing to judge their differences by: "
+            "every group has a single specimen, or identical ones. Check the group column. "
+            "Weights, if given, count specimens and must not be scaled down."
+        )
+    return np.flatnonzero(~steady[:p]), np.flatnonzero(~steady[p:])
+
+
+def fit_moments(moments: Moments, recipe: Recipe) -> Fit:
+    p = recipe.plan.known.shape[1]
+    columns, covariates = varying(moments, recipe)
+    nuisance = estimate_nuisance(moments, recipe.plan, columns, covariates)
+    measured = moments if recipe.form.quadratic else moments.pooled()
+    if moments.means.shape[1] > p:
+        measured = measured.subset(slice(p))
+    rule = build_rule(measured, nuisance.known, nuisance.estimated, columns, recipe.form)
+    return Fit(recipe, moments, columns, covariates, nuisance, rule)

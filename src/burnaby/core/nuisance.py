@@ -1,0 +1,132 @@
+"""Where B comes from: known directions, then slopes on covariates, then growth axes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from burnaby.core.arrays import (
+    Floats,
+    Ints,
+    descending_eigh,
+    project_off,
+    row_basis,
+    signed,
+)
+from burnaby.core.complement import complement
+from burnaby.core.moments import Moments
+from burnaby.core.scatter import Scatter
+from burnaby.core.wilks import Roots, first_standing
+from burnaby.errors import InputError
+
+SLOPE_ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to remove from p measurements. Variables past the first p are covariates."""
+
+    known: Floats  # k × p
+    slope_axes: int = 0  # the fewest covariate directions to remove
+    test_slopes: bool = False  # remove more where the data establish them
+    growth_axes: int = 0
+
+
+@dataclass(frozen=True)
+class Nuisance:
+    """The rows of B by kind, and what the tests need to know of their estimation.
+
+    An estimated row is the slope of the measurements on a regressor whose within-group sum of
+    squares is 1, so its sampling covariance is that of one specimen.
+    """
+
+    known: Floats
+    regressors: Floats  # canonical combinations of the covariates, in rows, strongest first
+    all_slopes: Floats  # one row for each regressor
+    n_slopes: int  # how many of them are removed
+    growth_roots: Floats  # every root of the scatter that the growth axes were taken from
+    growth_vectors: Floats
+    n_growth: int
+
+    @property
+    def slopes(self) -> Floats:
+        return self.all_slopes[: self.n_slopes]
+
+    @property
+    def growth(self) -> Floats:
+        kept = slice(self.n_growth)
+        return self.growth_vectors[kept] * np.sqrt(self.growth_roots[kept, None])
+
+    @cached_property
+    def estimated(self) -> Floats:
+        return np.vstack([self.slopes, self.growth])
+
+    def growth_error(self, dof: float) -> float:
+        """The standard error in degrees of the growth axes, from the roots beside the cut."""
+        last, following = np.append(self.growth_roots, 0)[self.n_growth - 1 : self.n_growth + 1]
+        error, gap = np.sqrt(last * following / dof), last - following
+        return float(np.degrees(error / gap)) if error < gap * np.pi / 2 else 90.0
+
+
+def estimate_nuisance(moments: Moments, plan: Plan, columns: Ints, covariates: Ints) -> Nuisance:
+    """Estimate B from the `columns` and `covariates` that vary within groups."""
+    p = plan.known.shape[1]
+    regressors = np.zeros((0, moments.means.shape[1] - p))
+    slopes, kept = np.zeros((0, p)), 0
+    if len(covariates):
+        regressors, slopes, kept = _slopes(moments, plan, columns, covariates)
+    roots, vectors = np.zeros(0), np.zeros((0, p))
+    if plan.growth_axes:
+        removed = row_basis(np.vstack([plan.known, slopes[:kept]])[:, columns])
+        roots, axes = moments.within.subset(columns).spectrum(np.ones(len(columns)), removed)
+        if plan.growth_axes > len(roots):
+            raise InputError(
+                f"Cannot ignore {plan.growth_axes} growth axes: the measurements vary within "
+                f"groups in only {len(roots)} dimension(s). Ask for fewer axes."
+            )
+        vectors = np.zeros((len(roots), p))
+        vectors[:, columns] = signed(axes)
+    return Nuisance(plan.known, regressors, slopes, kept, roots, vectors, plan.growth_axes)
+
+
+def _slopes(
+    moments: Moments, plan: Plan, columns: Ints, covariates: Ints
+) -> tuple[Floats, Floats, int]:
+    p = plan.known.shape[1]
+    cross = moments.within.rows(slice(p, None))
+    scatter = Scatter(cross[:, p:]).subset(covariates)
+    scale = np.sqrt(scatter.diagonal())
+    roots, vectors = scatter.spectrum(scale, np.zeros((0, len(scale))))
+    regressors = np.zeros((len(roots), len(cross)))
+    regressors[:, covariates] = vectors / np.sqrt(roots)[:, None] / scale
+    slopes = regressors @ cross[:, :p]
+
+    space = complement(moments.pooled().subset(slice(p)), plan.known, columns)
+    available = min(len(slopes), space.rank)
+    if plan.slope_axes > available:
+        raise InputError(
+            f"Cannot ignore {plan.slope_axes} axes: the covariates and factors have only "
+            f"{available} direction(s) among these measurements. Lower n_axes."
+        )
+    if not space.singular and moments.dof - len(slopes) >= space.rank:
+        whitened = slopes @ space.whitener
+        rotation, kept = established_slopes(whitened @ whitened.T, space.rank, moments.dof, plan)
+        return rotation @ regressors, rotation @ slopes, int(kept)
+    scaled = project_off(space.scaled(slopes), space.removed)
+    rotation = descending_eigh(scaled @ scaled.T)[1]
+    count = available if plan.test_slopes else plan.slope_axes
+    return rotation @ regressors, rotation @ slopes, count
+
+
+def established_slopes(explained: Floats, m: int, dof: float, plan: Plan) -> tuple[Floats, Ints]:
+    """Rotate c orthonormal regressors to canonical form, and count those to remove.
+
+    `explained` is G E⁻¹ G' for their slopes G, or a stack of such. Its roots are the squared
+    canonical correlations within groups, which Rao's sequential F tests.
+    """
+    c = explained.shape[-1]
+    correlations, rotation = descending_eigh(explained)
+    correlations = np.clip(correlations[..., :m], 0, 1 - 1e-13)
+    roots = Roots(correlations / (1 - correlations), m, c, dof - c)
+    found = first_standing(roots.p_values("rao"), SLOPE_ALPHA)
+    return rotation, np.maximum(found * plan.test_slopes, plan.slope_axes)

@@ -1,0 +1,69 @@
+"""A scatter matrix, held as itself or, when variables outnumber rows, as a root."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from burnaby.core.arrays import Floats, Ints, descending_eigh, project_off, squared_norms
+
+RANK_TOLERANCE = 1e-8  # a root below this share of the largest is not a dimension
+
+
+def projected_eigh(matrix: Floats, removed: Floats) -> tuple[Floats, Floats]:
+    """Roots and vectors of PSP, where P projects off the orthonormal rows of `removed`."""
+    return descending_eigh(project_off(project_off(matrix, removed).mT, removed))
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """The matrix S itself, or if `rooted` an array R with fewer rows than columns and R'R = S."""
+
+    array: Floats
+    rooted: bool = False
+
+    @staticmethod
+    def of_rows(rows: Floats) -> "Scatter":
+        return Scatter(rows, True) if len(rows) < rows.shape[1] else Scatter(rows.T @ rows)
+
+    def __add__(self, other: "Scatter") -> "Scatter":
+        if self.rooted and other.rooted:
+            return Scatter.of_rows(np.vstack([self.array, other.array]))
+        return Scatter(self.matrix() + other.matrix())
+
+    def matrix(self) -> Floats:
+        return self.array.T @ self.array if self.rooted else self.array
+
+    def diagonal(self) -> Floats:
+        return squared_norms(self.array.T) if self.rooted else self.array.diagonal()
+
+    def times(self, columns: Floats) -> Floats:
+        """S @ columns."""
+        return self.array.T @ (self.array @ columns) if self.rooted else self.array @ columns
+
+    def rows(self, index: slice) -> Floats:
+        """Some rows of S."""
+        return self.array[:, index].T @ self.array if self.rooted else self.array[index]
+
+    def subset(self, columns: Ints | slice) -> "Scatter":
+        if self.rooted:
+            return Scatter.of_rows(self.array[:, columns])
+        return Scatter(self.array[columns][:, columns])
+
+    def widened(self, positions: Ints, width: int) -> "Scatter":
+        """The same scatter among `width` variables, of which the new ones never vary."""
+        array = np.zeros((len(self.array) if self.rooted else width, width))
+        array[np.ix_(np.arange(len(array)) if self.rooted else positions, positions)] = self.array
+        return Scatter(array, self.rooted)
+
+    def spectrum(self, scale: Floats, removed: Floats) -> tuple[Floats, Floats]:
+        """The real roots, and vectors in rows, after dividing by `scale` and projecting."""
+        if self.rooted:
+            rows = project_off(self.array / scale, removed)
+            roots, vectors = descending_eigh(rows @ rows.T)
+        else:
+            roots, vectors = projected_eigh(self.array / scale / scale[:, None], removed)
+        # Where all variation lay along `removed`, even the largest root is rounding error.
+        rounding = 1e-14 * (self.diagonal() / scale**2).sum()
+        rank = np.count_nonzero(roots > max(RANK_TOLERANCE * roots.max(initial=0), rounding))
+        roots, vectors = roots[:rank], vectors[:rank]
+        return roots, (vectors / np.sqrt(roots)[:, None]) @ rows if self.rooted else vectors
