@@ -1,0 +1,50 @@
+"""Discriminant analysis that ignores what shouldn't count.
+
+Names are imported on first use, so that no command pays for a library that it does not need.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from burnaby import datasets as datasets
+    from burnaby.analysis import Analysis as Analysis
+    from burnaby.analysis import analyze as analyze
+    from burnaby.core.restricted import restricted_eigh as restricted_eigh
+    from burnaby.errors import BurnabyError as BurnabyError
+    from burnaby.inference.dimensionality import dimensionality as dimensionality
+    from burnaby.inference.leave_one_out import leave_one_out as leave_one_out
+    from burnaby.model.fitted import Model as Model
+    from burnaby.model.ignore import Covariate as Covariate
+    from burnaby.model.ignore import Directions as Directions
+    from burnaby.model.ignore import Factor as Factor
+    from burnaby.model.ignore import Growth as Growth
+    from burnaby.model.ignore import Size as Size
+
+__version__ = "0.1.0"
+
+_MODULES = ("datasets",)
+_NAMES = {
+    "analysis": ("Analysis", "analyze"),
+    "core.restricted": ("restricted_eigh",),
+    "errors": ("BurnabyError",),
+    "inference.dimensionality": ("dimensionality",),
+    "inference.leave_one_out": ("leave_one_out",),
+    "model.fitted": ("Model",),
+    "model.ignore": ("Covariate", "Directions", "Factor", "Growth", "Size"),
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted([*_HOMES, *_MODULES])
+
+    def __getattr__(name: str) -> Any:
+        if name in _MODULES:
+            return import_module(f"burnaby.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'burnaby' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"burnaby.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return list(__all__)

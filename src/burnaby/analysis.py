@@ -1,0 +1,88 @@
+"""The main job: from a table of specimens to an answer."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from burnaby.core.metric import Shrinkage
+from burnaby.errors import InputError, NotTestableError
+from burnaby.inference.dimensionality import test_dimensions
+from burnaby.inference.findings import Findings
+from burnaby.inference.validation import validate
+from burnaby.io.options import ReadOptions
+from burnaby.io.specimens import read_training
+from burnaby.model.collection import Collection
+from burnaby.model.fitting import train
+from burnaby.model.ignore import Factor, Ignore, Slope
+from burnaby.model.settings import Priors, settings_of
+from burnaby.present.records import analysis_record
+from burnaby.present.summary import summary
+from burnaby.present.tables import all_tables
+from burnaby.present.terminal import paragraph
+
+
+class Analysis(Findings):
+    """The result of `analyze`. It prints as a summary."""
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table that applies, by name."""
+        return {name: table.frame for name, table in all_tables(self).items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `burnaby analyze --json` prints."""
+        return analysis_record(self)
+
+    def __repr__(self) -> str:
+        notices = "\n".join(paragraph(notice, "Note: ") for notice in self.notices)
+        return f"{summary(self)}\n\n{notices}".rstrip()
+
+
+def _texts(given: object) -> tuple[str, ...]:
+    return tuple(map(str, given)) if isinstance(given, list | tuple | set) else (str(given),)
+
+
+def analyze(
+    table: Any,
+    *,
+    group: str,
+    columns: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] = (),
+    id: str | None = None,
+    log: bool | None = None,
+    ignore: Ignore = None,
+    rule: str = "linear",
+    priors: Priors = "equal",
+    shrinkage: Shrinkage = "auto",
+    test: str = "rao",
+    alpha: float = 0.05,
+    missing: object = (),
+    unknown: object = (),
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> Analysis:
+    """Ask whether groups differ apart from a nuisance, in how many dimensions, and how clearly."""
+    settings = settings_of(ignore, log, rule, priors, shrinkage)
+    slopes = [term for term in settings.terms if isinstance(term, Slope)]
+    if unnamed := [term for term in slopes if term.name is None]:
+        raise InputError(f"Give {type(unnamed[0]).__name__} the name of a column of the table.")
+    names: Any = {term.name: isinstance(term, Factor) for term in slopes}
+    specimens = read_training(
+        table,
+        group=group,
+        columns=columns,
+        exclude=exclude,
+        id=id,
+        covariates=[name for name in names if not names[name]],
+        factors=[name for name in names if names[name]],
+        options=ReadOptions(None, encoding, decimal, _texts(missing), _texts(unknown)),
+    )
+    collection = Collection(specimens, settings)
+    training = train(collection.summary, settings)
+    try:
+        tests, withheld = test_dimensions(training.fit, test, alpha), ""
+    except NotTestableError as error:
+        tests, withheld = None, str(error)
+    return Analysis(training, collection, tests, withheld, validate(training, collection))

@@ -1,0 +1,77 @@
+"""`burnaby analyze` and `burnaby demo`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from burnaby import analysis, datasets
+from burnaby.cli import parsing
+from burnaby.cli.streams import tell
+from burnaby.present.records import dumps
+from burnaby.present.summary import summary
+
+
+def analyze(
+    file: Annotated[str, Argument(help="A table with one row per specimen.")],
+    group: Annotated[str, Option(metavar="COLUMN", help="The column of group labels.")],
+    columns: Annotated[
+        str | None, Option(metavar="A,B,C:F", help="The measurements. Default: numeric columns.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="A,B,C:F", help="Columns to leave out.")
+    ] = None,
+    id: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column that names specimens.")
+    ] = None,
+    log: Annotated[bool | None, Option("--log/--no-log", help="Take natural logs.")] = None,
+    ignore: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KIND",
+            help="size, growth, growth:AXES, covariate:COLUMN, factor:COLUMN or directions:FILE. "
+            "Repeat it to ignore several.",
+        ),
+    ] = None,
+    rule: Annotated[str, Option(help="linear or quadratic.")] = "linear",
+    priors: Annotated[str, Option(help="equal, proportional, or A=0.7,B=0.3.")] = "equal",
+    shrinkage: Annotated[str, Option(help="auto, or a number from 0 to 1.")] = "auto",
+    test: Annotated[str, Option(metavar="METHOD", help="rao, bartlett or hwang.")] = "rao",
+    alpha: Annotated[float, Option(help="The level of the tests.")] = 0.05,
+    missing: Annotated[
+        list[str] | None, Option(metavar="CODE", help="A code for a missing value.")
+    ] = None,
+    unknown: Annotated[
+        list[str] | None, Option(metavar="LABEL", help="A label that means no group.")
+    ] = None,
+    encoding: Annotated[str | None, Option(help="The file's encoding, such as cp1250.")] = None,
+    decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark: . or ,")] = None,
+    json: Annotated[bool, Option("--json", help="Print JSON, for scripts.")] = False,
+) -> None:
+    """Test whether groups differ apart from a nuisance, and how well they can be told apart."""
+    result = analysis.analyze(
+        file,
+        group=group,
+        columns=columns,
+        exclude=",".join(exclude) if exclude else (),
+        id=id,
+        log=log,
+        ignore=[parsing.term(text) for text in ignore or ()],
+        rule=rule,
+        priors=parsing.priors(priors),
+        shrinkage=parsing.shrinkage(shrinkage),
+        test=test,
+        alpha=alpha,
+        missing=missing or (),
+        unknown=unknown or (),
+        encoding=encoding,
+        decimal=decimal,
+    )
+    print(dumps(result.to_dict()) if json else summary(result), flush=True)
+    for notice in result.notices:
+        tell(notice)
+
+
+def demo() -> None:
+    """Analyse 200 crabs: do two colour forms and two sexes differ apart from growth?"""
+    tell("burnaby analyze crabs.csv --group group --columns FL:BD --log --ignore growth", "$ ")
+    analyze(str(datasets.CRABS), group="group", columns="FL:BD", log=True, ignore=["growth"])

@@ -1,0 +1,50 @@
+"""Options whose text stands for a Python value."""
+
+from burnaby.core.metric import Shrinkage
+from burnaby.errors import InputError
+from burnaby.io.specimens import read_directions
+from burnaby.model.ignore import Covariate, Directions, Factor, Growth, Size, Term
+from burnaby.model.settings import Priors
+
+
+def term(text: str) -> Term:
+    """KIND, KIND:AXES, KIND:NAME or KIND:NAME:AXES."""
+    kind, _, rest = text.partition(":")
+    name, _, last = rest.rpartition(":")
+    name, axes = (name, int(last)) if name and last.isdecimal() else (rest, None)
+    match kind.strip().lower():
+        case "size" if not rest:
+            return Size()
+        case "growth" if not rest or rest.isdecimal():
+            return Growth(int(rest or 1))
+        case "covariate" if name:
+            return Covariate(name, axes)
+        case "factor" if name:
+            return Factor(name, axes)
+        case "directions" if name:
+            return Directions(read_directions(name), axes)
+    raise InputError(
+        "--ignore takes size, growth, growth:AXES, covariate:COLUMN, factor:COLUMN or "
+        f"directions:FILE, not {text!r}. Repeat --ignore to give several."
+    )
+
+
+def priors(text: str) -> Priors:
+    if text == "equal":
+        return "equal"
+    if text == "proportional":
+        return "proportional"
+    try:
+        pairs = [item.rsplit("=", 1) for item in text.split(",")]
+        return {label.strip(): float(value) for label, value in pairs}
+    except ValueError:
+        raise InputError(
+            f"--priors takes equal, proportional or a list such as A=0.7,B=0.3, not {text!r}."
+        ) from None
+
+
+def shrinkage(text: str) -> Shrinkage:
+    try:
+        return "auto" if text == "auto" else float(text)
+    except ValueError:
+        raise InputError(f"--shrinkage takes auto or a number from 0 to 1, not {text!r}.") from None

@@ -1,0 +1,48 @@
+"""Everything that an analysis finds, before anything is worded or drawn."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from burnaby.core.arrays import Floats
+from burnaby.inference import description
+from burnaby.inference.dimensionality import Dimensionality
+from burnaby.inference.validation import Validation
+from burnaby.model.collection import Collection
+from burnaby.model.fitted import Model
+from burnaby.model.fitting import Training
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Findings:
+    training: Training
+    collection: Collection
+    dimensionality: Dimensionality | None
+    withheld: str  # why there is no test of dimensionality
+    validation: Validation
+
+    @property
+    def model(self) -> Model:
+        """The fitted rule."""
+        return self.training.model
+
+    @property
+    def eigenvalues(self) -> Floats:
+        """The roots of the between-group scatter against the within-group scatter."""
+        return self.model.rule.canonical.eigenvalues
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """The training rows' canonical scores, by id."""
+        parts = list(self.collection.parts())
+        values = np.vstack([self.model.scores(part.rows.values) for part in parts])
+        ids = pd.Index([id for part in parts for id in part.ids.to_pylist()], name="id")
+        return pd.DataFrame(values, ids, description.axis_names(values.shape[1]))
+
+    @property
+    def notices(self) -> list[str]:
+        """What was left out, merged or assumed on the way."""
+        source = self.collection
+        return [*source.specimens.notices, *source.census.notices, *self.training.notices]

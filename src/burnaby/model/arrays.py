@@ -1,0 +1,106 @@
+"""Rows from the X, y and covariates that the array functions and the estimators take."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from burnaby.core.arrays import Floats, Ints
+from burnaby.errors import InputError, listing
+from burnaby.model.ignore import Factor, Slope
+from burnaby.model.rows import Layout, Regressor, Rows, encode
+from burnaby.model.settings import Settings
+
+
+def as_numbers(given: Any, name: str) -> NDArray[Any]:
+    """An array of numbers, copied only if it is not one already."""
+    try:
+        values = np.asarray(given)
+        if values.dtype.kind == "c":
+            raise TypeError("complex values")
+        return values if values.dtype.kind in "fiu" else values.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers only: {error}") from None
+
+
+def column_names(X: Any, width: int) -> tuple[str, ...]:
+    names = getattr(X, "columns", None)
+    return tuple(f"x{j}" for j in range(width)) if names is None else tuple(map(str, names))
+
+
+def rows_of(
+    X: Any,
+    y: Any,
+    settings: Settings,
+    covariates: Any = None,
+    weights: Any = None,
+    columns: Sequence[str] | None = None,
+    numbers: Ints | None = None,
+) -> Rows:
+    values = as_numbers(X, "X")
+    if values.ndim != 2 or not values.size:
+        raise InputError(f"X must be a table of rows and columns; its shape is {values.shape}.")
+    codes, labels = encode(y, "y")
+    regressors, arrays = [], []
+    for name, column, is_factor in _chosen(settings, covariates):
+        array, levels = encode(column, name) if is_factor else (as_numbers(column, name), None)
+        if array.shape != (len(values),) or not np.isfinite(array).all():
+            raise InputError(f"{name} must hold a value for each of the {len(values)} rows.")
+        regressors.append(Regressor(name, levels))
+        arrays.append(array)
+    if len(codes) != len(values):
+        raise InputError(f"X has {len(values)} rows, but y has {len(codes)}.")
+    names = column_names(X, values.shape[1]) if columns is None else tuple(columns)
+    return Rows(
+        Layout(labels, names, tuple(regressors)),
+        values,
+        codes,
+        tuple(arrays),
+        settings.log,
+        range(len(values)) if numbers is None else numbers,
+        None if weights is None else _weights(weights, len(values)),
+    )
+
+
+def _weights(given: Any, n: int) -> Floats:
+    weights = as_numbers(given, "sample_weight").astype(float, copy=False)
+    weights = np.full(n, weights) if not weights.ndim else weights
+    if weights.shape != (n,) or not 0 <= weights.min() <= weights.max() < np.inf:
+        raise InputError(f"sample_weight must be {n} finite numbers, none of them negative.")
+    return weights
+
+
+def _chosen(settings: Settings, covariates: Any) -> list[tuple[str, Any, bool]]:
+    """The name and values of each covariate that `ignore` asks for, and whether it is a factor."""
+    terms = [term for term in settings.terms if isinstance(term, Slope)]
+    if not terms:
+        return []
+    if covariates is None:
+        raise InputError(f"{terms[0]!r} needs its values: pass them as covariates=.")
+    table = _by_name(covariates)
+    named = [term.name for term in terms if term.name is not None]
+    if absent := [name for name in named if name not in table]:
+        raise InputError(f"covariates has no column {listing(absent)}; it has {listing(table)}.")
+    rest = [name for name in table if name not in named]
+    if len(terms) - len(named) > (1 if rest else 0):
+        raise InputError("Give each Covariate and Factor the name of its column in covariates.")
+    return [
+        (
+            name if isinstance(name, str) else f"covariate {name}",
+            table[name],
+            isinstance(term, Factor),
+        )
+        for term in terms
+        for name in (rest if term.name is None else [term.name])
+    ]
+
+
+def _by_name(covariates: Any) -> Mapping[Any, Any]:
+    if isinstance(covariates, Mapping):
+        return covariates
+    if hasattr(covariates, "columns"):
+        return {name: covariates[name] for name in covariates.columns}
+    if np.ndim(covariates) == 1:
+        return {getattr(covariates, "name", None) or 0: covariates}
+    return dict(enumerate(np.asarray(covariates).T))

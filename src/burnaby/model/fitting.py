@@ -1,0 +1,106 @@
+"""The one fitting path: every interface turns its summary into a model here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from burnaby.core.arrays import Mask, squared_norms
+from burnaby.core.complement import dependencies
+from burnaby.core.fit import Fit, Recipe, fit_moments, varying
+from burnaby.core.rule import SingularGroupError
+from burnaby.errors import InputError, listing
+from burnaby.model.fitted import Model
+from burnaby.model.ignore import plan_of
+from burnaby.model.settings import Settings, priors_of
+from burnaby.model.summary import Summary
+
+
+@dataclass(frozen=True)
+class Training:
+    """A model, with what its tests and its validation need."""
+
+    summary: Summary
+    settings: Settings
+    fit: Fit
+    model: Model
+
+    @cached_property
+    def _left_out(self) -> tuple[Mask, Mask]:
+        """The columns that never vary within groups, and those of them that differ between."""
+        moments = self.fit.rule.moments
+        out = np.ones(len(self.model.columns), dtype=bool)
+        out[self.fit.columns] = False
+        if not out.any():
+            return out, out
+        between = squared_norms(moments.between.T)
+        return out, out & ~moments.steady(between, self.summary.resolution, self.settings.log)
+
+    @property
+    def separators(self) -> list[str]:
+        """A notice of the columns that were left out although they tell the groups apart."""
+        if not (separates := self._left_out[1]).any():
+            return []
+        return [
+            f"Left out {listing(np.array(self.model.columns)[separates])}: constant within each "
+            "group but different between them. Such a perfect separator is probably a code for "
+            "the group."
+        ]
+
+    @property
+    def notices(self) -> list[str]:
+        """What the fit left out or found among the columns."""
+        names, space = np.array(self.model.columns), self.fit.rule.space
+        out, separates = self._left_out
+        notices = self.separators
+        if (constant := out & ~separates).any():
+            notices.append(f"Left out {listing(names[constant])}: the same in every specimen.")
+        rank = len(space.roots)
+        if rank + len(space.removed) < min(len(space.columns), self.fit.moments.dof):
+            sets = "; ".join(listing(names[columns]) for columns in dependencies(space)[:8])
+            notices.append(
+                f"These columns depend exactly on one another within groups: {sets}. "
+                + (
+                    "That combination differs between groups, so it separates them perfectly."
+                    if space.singular
+                    else f"The analysis uses the true rank, {rank}."
+                )
+            )
+        return notices
+
+
+def recipe_of(summary: Summary, settings: Settings) -> Recipe:
+    """The recipe for these data. Refuses a covariate that cannot be told from the groups."""
+    layout = summary.layout
+    plan = plan_of(settings.terms, layout.columns)
+    recipe = Recipe(plan, settings.form, settings.log, summary.resolution)
+    if layout.regressors:
+        owners = np.repeat(
+            [r.name for r in layout.regressors], [r.width for r in layout.regressors]
+        )
+        varies = set(owners[varying(summary.moments, recipe)[1]])
+        if fixed := [r.name for r in layout.regressors if r.name not in varies]:
+            raise InputError(
+                f"Cannot ignore {listing(fixed)}: it is constant within every group, so its "
+                "effect cannot be told from the groups' own differences. If it names the site "
+                "or animal that several rows share, give it as the unit (--unit)."
+            )
+    return recipe
+
+
+def train(summary: Summary, settings: Settings) -> Training:
+    layout, moments = summary.layout, summary.moments
+    if np.count_nonzero(moments.weights) < 2:
+        present = listing(layout.labels[moments.weights > 0]) or "every weight is zero"
+        raise InputError(f"There is only one class or none ({present}). Two groups are needed.")
+    priors = priors_of(settings.priors, layout.labels.tolist(), moments.weights)
+    try:
+        fit = fit_moments(moments, recipe_of(summary, settings))
+    except SingularGroupError as error:
+        raise InputError(
+            f"Group {layout.labels[error.group]}, with {moments.weights[error.group]:g} "
+            f"specimen(s), {error}, so it has no covariance of its own. Leave shrinkage at "
+            "'auto', or use the linear rule."
+        ) from None
+    model = Model(layout.columns, layout.labels, settings.log, fit.rule, priors)
+    return Training(summary, settings, fit, model)

@@ -1,0 +1,128 @@
+"""The five kinds of nuisance that `ignore` takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from burnaby.core.arrays import Floats, row_basis
+from burnaby.core.nuisance import Plan
+from burnaby.errors import InputError, listing
+
+
+def require_count(value: object, name: str, least: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Size:
+    """Isometric size: every measurement multiplied by the same amount. It needs logs."""
+
+
+@dataclass(frozen=True)
+class Growth:
+    """Allometric growth: the leading principal axes of the pooled within-group covariance."""
+
+    n_axes: int = 1
+
+    def __post_init__(self) -> None:
+        require_count(self.n_axes, "n_axes")
+
+
+@dataclass(frozen=True)
+class Slope:
+    """A column known for the training rows, whose within-group effect is ignored."""
+
+    name: str | int | None = None
+    n_axes: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.n_axes is not None:
+            require_count(self.n_axes, "n_axes")
+
+
+class Covariate(Slope):
+    """The within-group slope on a numeric column, such as age. New specimens don't need it.
+
+    Args:
+        name: A column of the table, or of `covariates=`. Without it, all of `covariates=`.
+        n_axes: How many directions to remove. By default, those that a test at 5% establishes.
+    """
+
+
+class Factor(Slope):
+    """The within-group differences between levels, such as sexes or batches, even if numbered.
+
+    It takes the same arguments as `Covariate`.
+    """
+
+
+@dataclass(frozen=True, eq=False)
+class Directions:
+    """Known directions.
+
+    Args:
+        B: k × p, on the scale of the analysis: in logs if `log=True`. A frame is matched to the
+            measurements by column name.
+        n_axes: Remove only this many leading right singular vectors of B.
+    """
+
+    B: Any
+    n_axes: int | None = None
+
+    def rows(self, columns: Sequence[str]) -> Floats:
+        """The directions, in the order of the measurements."""
+        given = self.B.to_frame().T if hasattr(self.B, "iloc") and self.B.ndim == 1 else self.B
+        if hasattr(given, "columns"):
+            names = {str(name).strip().casefold(): name for name in given.columns}
+            names |= {str(name): name for name in given.columns}
+            keys = [name if name in names else name.strip().casefold() for name in columns]
+            if absent := [c for c, key in zip(columns, keys, strict=True) if key not in names]:
+                raise InputError(
+                    f"The directions have no column {listing(absent)}. Give one for every "
+                    "measurement, with 0 where the nuisance has no effect."
+                )
+            given = given[[names[key] for key in keys]]
+        rows = np.atleast_2d(np.asarray(given, dtype=float))
+        if rows.shape[1:] != (len(columns),) or not np.isfinite(rows).all():
+            raise InputError(
+                f"The directions must be finite numbers in k rows and {len(columns)} columns, one "
+                f"for each measurement; their shape is {rows.shape}."
+            )
+        if self.n_axes is None:
+            return rows
+        require_count(self.n_axes, "n_axes")
+        if self.n_axes > (rank := len(row_basis(rows))):
+            raise InputError(f"Cannot ignore {self.n_axes} axes: the directions span only {rank}.")
+        axes: Floats = np.linalg.svd(rows, full_matrices=False)[2][: self.n_axes]
+        return axes
+
+
+Term = Size | Growth | Slope | Directions
+Ignore = Term | Sequence[Term] | None
+
+
+def terms_of(ignore: Ignore) -> tuple[Term, ...]:
+    given: Any = () if ignore is None else ignore
+    terms = tuple(given) if isinstance(given, list | tuple) else (given,)
+    for term in terms:
+        if not isinstance(term, Term):
+            raise InputError(
+                "ignore takes Size(), Growth(), Covariate(...), Factor(...), Directions(...) or "
+                f"a list of them, not {term!r}."
+            )
+    if sum(isinstance(term, Growth) for term in terms) > 1:
+        raise InputError("Growth is given twice. Give it once, with the number of axes.")
+    return terms
+
+
+def plan_of(terms: Sequence[Term], columns: Sequence[str]) -> Plan:
+    known = [np.zeros((0, len(columns)))]
+    known += [np.ones((1, len(columns))) for term in terms if isinstance(term, Size)]
+    known += [term.rows(columns) for term in terms if isinstance(term, Directions)]
+    slopes = [term.n_axes for term in terms if isinstance(term, Slope)]
+    growth = sum(term.n_axes for term in terms if isinstance(term, Growth))
+    return Plan(np.vstack(known), sum(axes or 0 for axes in slopes), None in slopes, growth)

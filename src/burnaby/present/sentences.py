@@ -1,0 +1,107 @@
+"""The findings in plain words, for the terminal and the page alike."""
+
+import numpy as np
+
+from burnaby.errors import listing
+from burnaby.inference import ignored
+from burnaby.inference.findings import Findings
+from burnaby.model.ignore import Directions, Growth, Size, Slope, Term
+from burnaby.present.formats import counted, joined, percent
+
+
+def _name(term: Term) -> str:
+    if isinstance(term, Slope):
+        return str(term.name)
+    return {Size: "size", Growth: "growth", Directions: "the given directions"}[type(term)]
+
+
+def nuisance_names(found: Findings) -> str:
+    return joined([_name(term) for term in found.training.settings.terms])
+
+
+def answer(found: Findings) -> list[str]:
+    """Whether the groups differ, in how many dimensions, and how well they are told apart."""
+    return [_difference(found), _accuracy(found)]
+
+
+def _difference(found: Findings) -> str:
+    groups, tests = f"{len(found.model.labels)} groups", found.dimensionality
+    apart = f" apart from {names}" if (names := nuisance_names(found)) else ""
+    if tests is None:
+        return f"Whether the {groups} differ{apart} was not tested. {found.withheld}"
+    level = f"at the {tests.alpha * 100:g}% level"
+    if not tests.n_dimensions:
+        return f"There is no evidence, {level}, that the {groups} differ{apart}."
+    return (
+        f"The {groups} differ{apart}, in {counted(tests.n_dimensions, 'dimension')} "
+        f"of a possible {len(tests.p_values)} ({level})."
+    )
+
+
+def _accuracy(found: Findings) -> str:
+    checked = found.validation
+    if not checked.n_assessed:
+        return "The groups are too small to cross-validate the identification of specimens."
+    return (
+        f"In cross-validation, {percent(checked.accuracy)} of specimens go to the right group "
+        f"({counted(checked.n_errors, 'error')} in {checked.n_assessed:,}); "
+        f"chance is {percent(checked.chance)}."
+    )
+
+
+def data(found: Findings) -> str:
+    """What was read."""
+    model, census = found.model, found.collection.census
+    sizes = zip(model.labels, model.rule.moments.weights, strict=True)
+    n = model.rule.moments.total
+    used = [model.columns[j] for j in model.rule.space.columns]
+    return (
+        f"{counted(n, 'specimen')}{f' of {census.n_read:,} rows' if n < census.n_read else ''}, "
+        f"by {found.collection.specimens.group}: "
+        f"{listing((f'{label} ({size:,.0f})' for label, size in sizes), 12)}. "
+        f"{counted(len(used), 'measurement')}{', as natural logs' if model.log else ''}: "
+        f"{listing(used, 120)}."
+    )
+
+
+def removed(found: Findings) -> list[str]:
+    """What was ignored, and what is left."""
+    training, sentences = found.training, []
+    nuisance, moments = training.fit.nuisance, training.fit.moments
+    if known := [_name(t) for t in training.settings.terms if isinstance(t, Size | Directions)]:
+        share = percent(ignored.within_share(training, nuisance.known))
+        sentences.append(f"{joined(known).capitalize()}: {share} of the variance within groups.")
+    if slopes := [_name(term) for term in training.settings.terms if isinstance(term, Slope)]:
+        effect = f"The effect of {joined(slopes)} within groups"
+        sentences.append(
+            f"{effect}: {nuisance.n_slopes} of {counted(len(nuisance.regressors), 'direction')}."
+            if nuisance.n_slopes
+            else f"{effect} is not established, so no direction was removed for it."
+        )
+    if nuisance.n_growth:
+        angles = ignored.growth_angles(training)
+        sentences.append(
+            f"Growth ({counted(nuisance.n_growth, 'axis', 'axes')}): "
+            f"{percent(ignored.within_share(training, nuisance.growth))} of the variance within "
+            f"groups, with a standard error of {nuisance.growth_error(moments.dof):.1f}°."
+        )
+        if not np.isnan(angles).all():
+            sentences.append(f"Each group's own growth is within {np.nanmax(angles):.1f}° of it.")
+    left = counted(found.model.rule.space.rank, "dimension")
+    return [*sentences, f"That leaves {left}."] if sentences else [f"Nothing; {left}."]
+
+
+def rule(found: Findings) -> str:
+    fitted, priors = found.model.rule, str(found.training.settings.priors)
+    if not isinstance(found.training.settings.priors, str):
+        pairs = zip(found.model.labels, found.model.priors, strict=True)
+        priors = f"given ({listing(f'{label} {prior:.3g}' for label, prior in pairs)})"
+    shrunk = (
+        f" Covariance shrunk by {'up to ' * bool(fitted.own)}{fitted.shrinkage:.2g}"
+        + (", as specimens are few for the measurements" * (fitted.form.shrinkage == "auto"))
+        + "; the tests do not use it."
+    )
+    return (
+        f"{'Quadratic' if fitted.own else 'Linear'}, with {priors} priors; validated by "
+        f"{found.validation.method}.{shrunk * bool(fitted.shrinkage)}"
+    )

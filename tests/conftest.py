@@ -1,0 +1,22 @@
+import sys
+
+import pytest
+from hypothesis import settings
+
+from burnaby.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """Run the command line, and return its exit code, standard output and standard error."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["burnaby", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run

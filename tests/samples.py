@@ -1,0 +1,52 @@
+"""Data and shortcuts that the tests share."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import burnaby as bb
+from burnaby.model.arrays import rows_of
+from burnaby.model.fitting import train
+from burnaby.model.settings import settings_of
+from burnaby.model.summary import summarise
+
+DATA = Path(__file__).parent / "data"
+CRAB_COLUMNS = ["FL", "RW", "CL", "CW", "BD"]
+
+
+def crabs():
+    table = bb.datasets.crabs()
+    return table[CRAB_COLUMNS], table["group"]
+
+
+def iris():
+    table = pd.read_csv(DATA / "iris.csv")
+    return table.iloc[:, 1:], table["Species"]
+
+
+def penguins():
+    table = pd.read_csv(DATA / "penguins.csv").dropna(subset="body_mass_g")
+    return table.iloc[:, 2:6], table["species"]
+
+
+def groups(rng, sizes=(20, 25, 30), p=5, spread=1.0):
+    """Correlated normal groups with random means."""
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    mixing = np.eye(p) + 0.4 * rng.normal(size=(p, p)) / np.sqrt(p)
+    return rng.normal(size=(len(y), p)) @ mixing + spread * rng.normal(size=(len(sizes), p))[y], y
+
+
+def frame(X, y, **more):
+    return pd.DataFrame(X).add_prefix("x").assign(group=y, **more)
+
+
+def trained(X, y, ignore=None, covariates=None, weights=None, log=None, **options):
+    settings = settings_of(ignore, log, **options)
+    return train(summarise(rows_of(X, y, settings, covariates, weights), True), settings)
+
+
+def same_axes(found, expected):
+    """`found`, with each column's sign turned to agree with `expected`."""
+    found = np.asarray(found)
+    return found * np.sign((found * expected).sum(axis=0))

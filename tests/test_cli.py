@@ -1,0 +1,84 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import burnaby as bb
+from burnaby.datasets import CRABS
+from samples import CRAB_COLUMNS, DATA
+
+MAIN = ["analyze", CRABS, "--group", "group", "--columns", "FL:BD"]
+
+
+def test_the_answer_comes_first_and_fits_a_screen(run):
+    code, out, err = run(*MAIN, "--log", "--ignore", "growth")
+    assert (code, err) == (0, "")
+    assert out.startswith("The 4 groups differ apart from growth, in 3 dimensions")
+    assert "10 errors in 200" in out
+    assert "equal priors" in out
+    assert len(out.splitlines()) < 45
+
+
+def test_json_is_what_python_gives(run):
+    record = json.loads(run(*MAIN, "--log", "--ignore", "size", "--json")[1])
+    result = bb.analyze(
+        bb.datasets.crabs(), group="group", columns=CRAB_COLUMNS, log=True, ignore=bb.Size()
+    )
+    assert record == result.to_dict()
+    assert (record["n"], record["rank"], record["cv_errors"]) == (200, 4, 13)
+    assert record["groups"] == {"BF": 50, "BM": 50, "OF": 50, "OM": 50}
+
+
+def test_directions_from_a_file(run, tmp_path):
+    (tmp_path / "b.csv").write_text("BD,CW,CL,RW,FL\n1,1,1,1,1\n")
+    given = json.loads(run(*MAIN, "--log", "--ignore", f"directions:{tmp_path}/b.csv", "--json")[1])
+    size = json.loads(run(*MAIN, "--log", "--ignore", "size", "--json")[1])
+    np.testing.assert_allclose(given["eigenvalues"], size["eigenvalues"])
+
+
+def test_incomplete_rows_are_counted(run):
+    options = ["--group", "species", "--exclude", "year", "--ignore", "factor:sex"]
+    code, out, err = run("analyze", DATA / "penguins.csv", *options)
+    assert code == 0
+    assert "333 specimens of 344 rows" in " ".join(out.split())
+    assert "11 incomplete row(s). By group: Adelie 6, Gentoo 5. Gaps by column: sex 11" in err
+
+
+def test_advice_on_gaps_works_when_followed(run, tmp_path):
+    table = bb.datasets.crabs()
+    table.loc[table["group"] == "OM", "RW"] = np.nan
+    table.loc[3, "FL"] = np.nan
+    table.to_csv(tmp_path / "gaps.csv", index=False)
+    command = ["analyze", tmp_path / "gaps.csv", "--group", "group"]
+    code, _, err = run(*command)
+    assert code == 2
+    assert 'the whole of OM. To keep them, add --exclude "RW"' in err
+    assert json.loads(run(*command, "--exclude", "RW", "--json")[1])["n"] == 199
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--ignore", "size"], "--no-log"),
+        (["--ignore", "shape"], "--ignore takes"),
+        (["--ignore", "growth:9"], "only 5 dimension"),
+        (["--ignore", "factor:sex"], "constant within every group"),
+        (["--priors", "BF=1"], "name each group once"),
+        (["--test", "t"], "must be one of"),
+        (["--alpha", "5"], "between 0 and 1"),
+        (["--id", "nothing"], "nothing"),
+    ],
+)
+def test_bad_options_exit_2_with_the_cause(run, options, cause):
+    code, out, err = run(*MAIN, *options)
+    assert (code, out) == (2, "")
+    assert cause in err
+
+
+def test_control_characters_in_labels_do_not_reach_the_terminal(run, tmp_path):
+    table = pd.read_csv(CRABS).replace({"BF": "\x1b[31m[red]"})
+    table.to_csv(tmp_path / "t.csv", index=False)
+    out = run("analyze", tmp_path / "t.csv", "--group", "group")[1]
+    assert "\x1b" not in out
+    assert r"\x1b[31m[red]" in out

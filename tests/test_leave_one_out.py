@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import burnaby as bb
+from samples import groups, trained
+
+IGNORED = {
+    "nothing": None,
+    "size": bb.Size(),
+    "growth": bb.Growth(2),
+    "weak covariate": bb.Covariate("weak"),
+    "factor": bb.Factor("batch"),
+    "one axis of a factor": bb.Factor("batch", n_axes=1),
+    "all": [bb.Size(), bb.Covariate("weak"), bb.Factor("batch"), bb.Growth()],
+}
+
+
+def by_refitting(X, y, ignore=None, covariates=None, **options):
+    priors = np.bincount(y) / len(y)
+    found = []
+    for row in range(len(y)):
+        rest = np.arange(len(y)) != row
+        others = covariates and {name: values[rest] for name, values in covariates.items()}
+        model = trained(X[rest], y[rest], ignore, others, priors=priors, **options).model
+        found.append(model.posteriors(X[[row]])[0])
+    return np.array(found)
+
+
+@pytest.mark.parametrize("rule", ["linear", "quadratic"])
+@pytest.mark.parametrize("name", IGNORED)
+@pytest.mark.parametrize(("sizes", "p"), [((28, 30, 33), 7), ((8, 9, 10), 8), ((6, 7, 8), 40)])
+def test_equals_refitting_everything(rule, name, sizes, p):
+    rng = np.random.default_rng(1)
+    X, y = groups(rng, sizes, p, spread=0.4)
+    covariates = {"weak": rng.normal(size=len(y)), "batch": rng.integers(3, size=len(y))}
+    covariates["batch"][0] = 3  # a level that vanishes with its only row
+    X += 0.15 * np.outer(covariates["weak"], rng.normal(size=p))
+    X += 0.6 * rng.normal(size=(4, p))[covariates["batch"]]
+    options = {"ignore": IGNORED[name], "covariates": covariates, "log": False, "rule": rule}
+    found = bb.leave_one_out(X, y, **options)
+    assert_allclose(found.posteriors, by_refitting(X, y, **options), atol=1e-9)
+
+
+def test_a_row_that_alone_makes_a_column_vary_or_breaks_a_dependency():
+    X, y = groups(np.random.default_rng(0))
+    X[:, 3], X[:, 4] = 2.5, X[:, 0] + X[:, 1]
+    X[3, 3], X[40, 4] = 3.5, 0
+    assert_allclose(bb.leave_one_out(X, y).posteriors, by_refitting(X, y), atol=1e-9)
+
+
+@pytest.mark.parametrize("n", [23, 24, 25])
+def test_at_the_edge_of_automatic_shrinkage(n):
+    X, y = groups(np.random.default_rng(0), (12, n - 12), p=7)
+    assert_allclose(bb.leave_one_out(X, y).posteriors, by_refitting(X, y), atol=1e-9)
