@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from samples import CRAB_COLUMNS, DATA
 
 import burnaby as bb
 from burnaby.datasets import CRABS
-from samples import CRAB_COLUMNS, DATA
 
 MAIN = ["analyze", CRABS, "--group", "group", "--columns", "FL:BD"]
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from samples import groups
 from scipy import linalg, stats
 
 import burnaby as bb
-from samples import groups
 
 AXIS = np.ones(5) / np.sqrt(5)
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from samples import groups, trained
 from scipy import linalg
 
 import burnaby as bb
-from samples import groups, trained
 
 seeds = st.integers(0, 2**32 - 1)
 rules = st.sampled_from(["linear", "quadratic"])

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from samples import groups, trained
 
 import burnaby as bb
-from samples import groups, trained
 
 IGNORED = {
     "nothing": None,

@@ -15,9 +15,9 @@ import json
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from samples import DATA, crabs, iris, penguins, same_axes
 
 import burnaby as bb
-from samples import DATA, crabs, iris, penguins, same_axes
 
 R = json.loads((DATA / "r_values.json").read_text())
 CASES = {

@@ -7,11 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from burnaby import composite as composite
     from burnaby import datasets as datasets
     from burnaby.analysis import Analysis as Analysis
     from burnaby.analysis import analyze as analyze
     from burnaby.core.restricted import restricted_eigh as restricted_eigh
     from burnaby.errors import BurnabyError as BurnabyError
+    from burnaby.estimators import InvariantLDA as InvariantLDA
+    from burnaby.estimators import InvariantPCA as InvariantPCA
+    from burnaby.estimators import InvariantQDA as InvariantQDA
     from burnaby.inference.dimensionality import dimensionality as dimensionality
     from burnaby.inference.leave_one_out import leave_one_out as leave_one_out
     from burnaby.model.fitted import Model as Model
@@ -20,10 +24,11 @@ if TYPE_CHECKING:
     from burnaby.model.ignore import Factor as Factor
     from burnaby.model.ignore import Growth as Growth
     from burnaby.model.ignore import Size as Size
+    from burnaby.model.parameters import from_parameters as from_parameters
 
 __version__ = "0.1.0"
 
-_MODULES = ("datasets",)
+_MODULES = ("composite", "datasets")
 _NAMES = {
     "analysis": ("Analysis", "analyze"),
     "core.restricted": ("restricted_eigh",),
@@ -32,6 +37,8 @@ _NAMES = {
     "inference.leave_one_out": ("leave_one_out",),
     "model.fitted": ("Model",),
     "model.ignore": ("Covariate", "Directions", "Factor", "Growth", "Size"),
+    "estimators": ("InvariantLDA", "InvariantPCA", "InvariantQDA"),
+    "model.parameters": ("from_parameters",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 

@@ -55,7 +55,9 @@ class Scatter:
         array[np.ix_(np.arange(len(array)) if self.rooted else positions, positions)] = self.array
         return Scatter(array, self.rooted)
 
-    def spectrum(self, scale: Floats, removed: Floats) -> tuple[Floats, Floats]:
+    def spectrum(
+        self, scale: Floats, removed: Floats, tolerance: float = RANK_TOLERANCE
+    ) -> tuple[Floats, Floats]:
         """The real roots, and vectors in rows, after dividing by `scale` and projecting."""
         if self.rooted:
             rows = project_off(self.array / scale, removed)
@@ -64,6 +66,6 @@ class Scatter:
             roots, vectors = projected_eigh(self.array / scale / scale[:, None], removed)
         # Where all variation lay along `removed`, even the largest root is rounding error.
         rounding = 1e-14 * (self.diagonal() / scale**2).sum()
-        rank = np.count_nonzero(roots > max(RANK_TOLERANCE * roots.max(initial=0), rounding))
+        rank = np.count_nonzero(roots > max(tolerance * roots.max(initial=0), rounding))
         roots, vectors = roots[:rank], vectors[:rank]
         return roots, (vectors / np.sqrt(roots)[:, None]) @ rows if self.rooted else vectors

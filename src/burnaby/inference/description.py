@@ -58,10 +58,3 @@ def structure(model: Model, total: bool = False) -> pd.DataFrame:
 def centroids(model: Model) -> pd.DataFrame:
     values = model.rule.canonical.centroids
     return pd.DataFrame(values, pd.Index(model.labels, name="group"), axis_names(values.shape[1]))
-
-
-def distances(model: Model) -> pd.DataFrame:
-    """Mahalanobis distances D, not squared, between the groups' means."""
-    points = model.rule.canonical.centroids
-    values = np.sqrt([squared_norms(points - point) for point in points])
-    return pd.DataFrame(values, pd.Index(model.labels, name="group"), model.labels)

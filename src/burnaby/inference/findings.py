@@ -45,4 +45,9 @@ class Findings:
     def notices(self) -> list[str]:
         """What was left out, merged or assumed on the way."""
         source = self.collection
-        return [*source.specimens.notices, *source.census.notices, *self.training.notices]
+        return [
+            *source.specimens.notices,
+            *source.census.notices,
+            *self.training.notices,
+            *self.validation.notices,
+        ]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from burnaby.core.arrays import Floats, Ints
 from burnaby.core.rule import posteriors
+from burnaby.errors import listing
 from burnaby.inference.holdout import leave_each_out
 from burnaby.model.collection import Collection
 from burnaby.model.fitting import Training
@@ -19,6 +20,7 @@ class Validation:
     method: str
     confusion: pd.DataFrame
     chance: float
+    notices: list[str]
 
     @property
     def n_assessed(self) -> int:
@@ -47,4 +49,12 @@ def validate(training: Training, collection: Collection) -> Validation:
         predicted = posteriors(held.log_densities, model.priors).argmax(axis=0)
         np.add.at(counts, (part.rows.codes[held.assessed], predicted[held.assessed]), 1)
     confusion = pd.DataFrame(counts, pd.Index(model.labels, name="group"), model.labels)
-    return Validation("leave-one-out", confusion, chance_rate(model.priors, counts.sum(axis=1)))
+    skipped = training.fit.moments.weights - counts.sum(axis=1)
+    groups = listing(f"{model.labels[j]} {skipped[j]:,.0f}" for j in np.flatnonzero(skipped))
+    notices = [
+        f"Some rows are not assessable by cross-validation, because without them there is no rule "
+        f"for their group: {groups}."
+    ] * bool(groups)
+    return Validation(
+        "leave-one-out", confusion, chance_rate(model.priors, counts.sum(axis=1)), notices
+    )

@@ -1,15 +1,16 @@
-"""Rows from the X, y and covariates that the array functions and the estimators take."""
+"""The X, y and covariates that the array functions and the estimators take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from burnaby.core.arrays import Floats, Ints
+from burnaby.core.blocks import block_rows, map_blocks
 from burnaby.errors import InputError, listing
 from burnaby.model.ignore import Factor, Slope
-from burnaby.model.rows import Layout, Regressor, Rows, encode
+from burnaby.model.rows import Layout, Regressor, Rows, encode, measure, refuse_values
 from burnaby.model.settings import Settings
 
 
@@ -27,6 +28,41 @@ def as_numbers(given: Any, name: str) -> NDArray[Any]:
 def column_names(X: Any, width: int) -> tuple[str, ...]:
     names = getattr(X, "columns", None)
     return tuple(f"x{j}" for j in range(width)) if names is None else tuple(map(str, names))
+
+
+def in_order(X: Any, columns: tuple[str, ...]) -> NDArray[Any]:
+    """New rows in the order of a model's columns. A frame is matched by name, if they had names."""
+    if hasattr(X, "columns"):
+        names = {str(name): name for name in X.columns}
+        if not (absent := [name for name in columns if name not in names]):
+            X = X[[names[name] for name in columns]]
+        elif columns != column_names(None, len(columns)):
+            raise InputError(f"X has no column {listing(absent)}, which the model needs.")
+    values = np.atleast_2d(as_numbers(X, "X"))
+    if values.shape[1:] != (len(columns),):
+        raise InputError(f"X must have {len(columns)} columns; its shape is {values.shape}.")
+    return values
+
+
+def map_rows(
+    function: Callable[[Floats], NDArray[Any]],
+    values: NDArray[Any],
+    columns: tuple[str, ...],
+    log: bool,
+) -> NDArray[Any]:
+    """Apply a function of complete rows to each block, on the scale of the analysis."""
+    first = function(np.zeros((1, len(columns))))  # fills caches before the threads start
+    results = np.empty((len(values), *first.shape[1:]), first.dtype)
+
+    def work(block: slice) -> None:
+        rows = measure(values[block], log)
+        with np.errstate(all="ignore"):
+            results[block] = function(rows)
+            if not np.isfinite(np.einsum("ij->", rows, dtype=float)):
+                refuse_values(values[block], columns, log, range(len(values))[block])
+
+    map_blocks(work, len(values), 2 * block_rows(len(columns)))
+    return results
 
 
 def rows_of(

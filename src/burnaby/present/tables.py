@@ -8,6 +8,7 @@ import pandas as pd
 
 from burnaby.inference import description, ignored
 from burnaby.inference.findings import Findings
+from burnaby.model.fitted import Model
 from burnaby.present import formats
 
 Format = Callable[[Any], str]
@@ -91,7 +92,7 @@ TABLES: dict[str, Callable[[Findings], Table | None]] = {
         lambda model: description.structure(model, total=True),
     ),
     "centroids": _of_model("Group centroids", description.centroids),
-    "distances": _of_model("Mahalanobis distances (D) between groups", description.distances),
+    "distances": _of_model("Mahalanobis distances (D) between groups", Model.distances),
     "confusion": lambda found: Table(
         "Cross-validated assignments (rows are the true groups)", found.validation.confusion
     ),

@@ -1,0 +1,42 @@
+"""Principal components under the restriction BL = 0 (Rao 1966, Lemma 1c, part i)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from burnaby.core.arrays import Floats, row_basis, signed
+from burnaby.core.fit import varying
+from burnaby.core.nuisance import estimate_nuisance
+from burnaby.core.scatter import Scatter
+from burnaby.errors import InputError
+from burnaby.model.fitting import recipe_of
+from burnaby.model.settings import Settings
+from burnaby.model.summary import Summary
+
+
+@dataclass(frozen=True)
+class Components:
+    centre: Floats
+    axes: Floats  # orthonormal rows
+    variances: Floats
+    shares: Floats  # of the variance that the nuisance leaves
+
+
+def principal_components(summary: Summary, settings: Settings) -> Components:
+    """The components of all rows together. Groups serve only to estimate the nuisance."""
+    moments, p = summary.moments, len(summary.layout.columns)
+    if moments.total <= 1:
+        raise InputError("There is one sample or every weight is zero. Components need two rows.")
+    recipe = recipe_of(summary, settings)
+    nuisance = estimate_nuisance(moments, recipe.plan, *varying(moments, recipe))
+    removed = row_basis(np.vstack([nuisance.known, nuisance.estimated]))
+    total = (moments.within + Scatter.of_rows(moments.between)).subset(slice(p))
+    roots, axes = total.spectrum(np.ones(p), removed, tolerance=0)
+    count = settings.form.n_components or max(len(roots), 1)
+    if count > len(roots):
+        raise InputError(
+            f"Cannot find {count} component(s): the rows vary in {len(roots)} dimension(s) once "
+            f"{len(removed)} direction(s) are ignored."
+        )
+    variances, shares = roots[:count] / (moments.total - 1), roots[:count] / roots.sum()
+    return Components(moments.centre[:p], signed(axes[:count]), variances, shares)
