@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark calibration
 
 demo: .venv/.test
 	$(BIN)/burnaby demo
@@ -17,6 +17,9 @@ lint: .venv/.dev
 
 benchmark: .venv/.test
 	$(BIN)/python benchmarks/speed.py
+
+calibration: .venv/.test
+	$(BIN)/python benchmarks/calibration.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -77,3 +77,13 @@ def test_scores_follow_from_the_printed_coefficients_with_unit_variance():
     assert_allclose(result.scores, scores, atol=1e-9)
     residuals = scores - scores.groupby(y).transform("mean")
     assert_allclose(residuals.T @ residuals / 196, np.eye(3), atol=1e-9)
+
+
+@pytest.mark.parametrize("name", UNESTIMATED)
+def test_manova_and_boxs_m(name):
+    tables, expected = analysed(name).tables, R[name]
+    for test, (*values, p) in expected["manova"].items():
+        assert_allclose(tables["manova"].loc[test].iloc[:4], values, rtol=1e-9)
+        tails = np.maximum([tables["manova"].loc[test, "p"], p], 1e-300)  # R's go subnormal
+        assert_allclose(*np.log(tails), rtol=1e-9)
+    assert_allclose(tables["box_m"].iloc[0], expected["box"], rtol=1e-9)

@@ -17,7 +17,11 @@ if TYPE_CHECKING:
     from burnaby.estimators import InvariantPCA as InvariantPCA
     from burnaby.estimators import InvariantQDA as InvariantQDA
     from burnaby.inference.dimensionality import dimensionality as dimensionality
+    from burnaby.inference.hwang import hwang_tables as hwang_tables
     from burnaby.inference.leave_one_out import leave_one_out as leave_one_out
+    from burnaby.inference.permutation import permutation_test as permutation_test
+    from burnaby.inference.planning import plan_study as plan_study
+    from burnaby.inference.simulation import simulate_size as simulate_size
     from burnaby.model.fitted import Model as Model
     from burnaby.model.ignore import Covariate as Covariate
     from burnaby.model.ignore import Directions as Directions
@@ -39,6 +43,10 @@ _NAMES = {
     "model.ignore": ("Covariate", "Directions", "Factor", "Growth", "Size"),
     "estimators": ("InvariantLDA", "InvariantPCA", "InvariantQDA"),
     "model.parameters": ("from_parameters",),
+    "inference.permutation": ("permutation_test",),
+    "inference.simulation": ("simulate_size",),
+    "inference.planning": ("plan_study",),
+    "inference.hwang": ("hwang_tables",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 

@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from burnaby.core.metric import Shrinkage
-from burnaby.errors import InputError, NotTestableError
-from burnaby.inference.dimensionality import test_dimensions
+from burnaby.errors import InputError
+from burnaby.inference.dimensionality import check_test
 from burnaby.inference.findings import Findings
+from burnaby.inference.testing import run_tests
 from burnaby.inference.validation import validate
 from burnaby.io.options import ReadOptions
 from burnaby.io.specimens import read_training
@@ -56,14 +57,17 @@ def analyze(
     rule: str = "linear",
     priors: Priors = "equal",
     shrinkage: Shrinkage = "auto",
-    test: str = "rao",
+    test: str = "auto",
     alpha: float = 0.05,
+    permutations: int | None = None,
+    rng: Any = 0,
     missing: object = (),
     unknown: object = (),
     encoding: str | None = None,
     decimal: str | None = None,
 ) -> Analysis:
     """Ask whether groups differ apart from a nuisance, in how many dimensions, and how clearly."""
+    check_test(test, alpha)
     settings = settings_of(ignore, log, rule, priors, shrinkage)
     slopes = [term for term in settings.terms if isinstance(term, Slope)]
     if unnamed := [term for term in slopes if term.name is None]:
@@ -81,8 +85,6 @@ def analyze(
     )
     collection = Collection(specimens, settings)
     training = train(collection.summary, settings)
-    try:
-        tests, withheld = test_dimensions(training.fit, test, alpha), ""
-    except NotTestableError as error:
-        tests, withheld = None, str(error)
-    return Analysis(training, collection, tests, withheld, validate(training, collection))
+    rows = collection.whole.rows if collection.whole else None
+    tests = run_tests(training.fit, training.model.labels, rows, test, alpha, permutations, rng)
+    return Analysis(training, collection, tests, validate(training, collection))

@@ -112,9 +112,9 @@ def maximised_likelihood(densities: Sequence[LogDensity], start: Any, bounds: An
         point = np.atleast_1d(np.asarray(start(x) if callable(start) else start, dtype=float))
         best = np.inf
         for _ in range(10):  # a simplex can collapse early, so restart until nothing is gained
-            limits: Any = {"xatol": 1e-6 * (1 + np.abs(point).max()), "fatol": 1e-9}
+            limits = {"xatol": 1e-6 * (1 + np.abs(point).max()), "fatol": 1e-9}
             with np.errstate(all="ignore"):
-                found = optimize.minimize(
+                found = optimize.minimize(  # type: ignore[call-overload]
                     lambda nuisance: -float(np.asarray(density(x, nuisance)).item()),
                     point,
                     method="Nelder-Mead",

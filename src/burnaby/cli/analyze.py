@@ -1,13 +1,17 @@
 """`burnaby analyze` and `burnaby demo`."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Option
 
 from burnaby import analysis, datasets
 from burnaby.cli import parsing
+from burnaby.cli.options import Alpha, Json, Seed
 from burnaby.cli.streams import tell
+from burnaby.inference.planning import plan_study
 from burnaby.present.records import dumps
+from burnaby.present.simulations import plan_text
 from burnaby.present.summary import summary
 
 
@@ -35,8 +39,18 @@ def analyze(
     rule: Annotated[str, Option(help="linear or quadratic.")] = "linear",
     priors: Annotated[str, Option(help="equal, proportional, or A=0.7,B=0.3.")] = "equal",
     shrinkage: Annotated[str, Option(help="auto, or a number from 0 to 1.")] = "auto",
-    test: Annotated[str, Option(metavar="METHOD", help="rao, bartlett or hwang.")] = "rao",
-    alpha: Annotated[float, Option(help="The level of the tests.")] = 0.05,
+    test: Annotated[
+        str, Option(metavar="METHOD", help="auto, calibrated, bootstrap, rao, bartlett or hwang.")
+    ] = "auto",
+    alpha: Alpha = 0.05,
+    permutations: Annotated[
+        int | None, Option(metavar="N", help="Add permutation tests, overall and of each pair.")
+    ] = None,
+    plan: Annotated[
+        float | None,
+        Option(metavar="POWER", help="Take this as a pilot, and find the group size for POWER."),
+    ] = None,
+    seed: Seed = 0,
     missing: Annotated[
         list[str] | None, Option(metavar="CODE", help="A code for a missing value.")
     ] = None,
@@ -45,7 +59,7 @@ def analyze(
     ] = None,
     encoding: Annotated[str | None, Option(help="The file's encoding, such as cp1250.")] = None,
     decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark: . or ,")] = None,
-    json: Annotated[bool, Option("--json", help="Print JSON, for scripts.")] = False,
+    json: Json = False,
 ) -> None:
     """Test whether groups differ apart from a nuisance, and how well they can be told apart."""
     result = analysis.analyze(
@@ -61,12 +75,18 @@ def analyze(
         shrinkage=parsing.shrinkage(shrinkage),
         test=test,
         alpha=alpha,
+        permutations=permutations,
+        rng=seed,
         missing=missing or (),
         unknown=unknown or (),
         encoding=encoding,
         decimal=decimal,
     )
-    print(dumps(result.to_dict()) if json else summary(result), flush=True)
+    study = None if plan is None else plan_study(result, power=plan, alpha=alpha, rng=seed)
+    if json:
+        print(dumps(result.to_dict() | ({"plan": asdict(study)} if study else {})), flush=True)
+    else:
+        print(summary(result) + (f"\n\n{plan_text(study)}" if study else ""), flush=True)
     for notice in result.notices:
         tell(notice)
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from burnaby import __version__
-from burnaby.cli import analyze
+from burnaby.cli import analyze, simulate
 from burnaby.cli.streams import tell
 from burnaby.errors import BurnabyError
 
@@ -20,6 +20,8 @@ app = typer.Typer(
 )
 app.command()(analyze.demo)
 app.command()(analyze.analyze)
+app.command()(simulate.simulate)
+app.command()(simulate.plan)
 
 
 def _version(asked: bool) -> None:

@@ -48,3 +48,10 @@ def shrinkage(text: str) -> Shrinkage:
         return "auto" if text == "auto" else float(text)
     except ValueError:
         raise InputError(f"--shrinkage takes auto or a number from 0 to 1, not {text!r}.") from None
+
+
+def roots(text: str) -> list[float]:
+    try:
+        return [float(each) for each in text.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"--theta takes numbers such as 0.4,0.2, not {text!r}.") from None

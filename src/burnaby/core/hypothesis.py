@@ -54,6 +54,17 @@ def deflate(columns: Floats, inflation: Floats) -> Floats:
     return deflated
 
 
+def within_regressors(fit: Fit) -> Floats:
+    """Coefficients of the covariates, then the growth scores, orthonormal within groups."""
+    nuisance, p = fit.nuisance, fit.rule.space.width
+    c, k = len(nuisance.regressors), nuisance.n_growth
+    columns = np.zeros((fit.moments.means.shape[1], c + k))
+    columns[p:, :c] = nuisance.regressors.T
+    columns[:p, c:] = nuisance.growth_vectors[:k].T / np.sqrt(nuisance.growth_roots[:k])
+    gram = columns.T @ fit.moments.within.times(columns) + 1e-12 * np.eye(c + k)
+    return np.asarray(np.linalg.solve(np.linalg.cholesky(gram), columns.T).T, float)
+
+
 @dataclass(frozen=True)
 class Hypothesis:
     """The linear model of a fit, in coordinates where its residual scatter is I."""

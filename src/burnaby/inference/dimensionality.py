@@ -1,6 +1,6 @@
 """Sequential tests of how many dimensions separate the groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, cast
 
@@ -8,46 +8,128 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats
+from burnaby.core.bootstrap import Bootstrap, group_normals, sign_flips
+from burnaby.core.calibrated import calibrated_p, upper_bound
 from burnaby.core.fit import Fit
-from burnaby.core.hypothesis import group_contrasts, hypothesis
-from burnaby.core.wilks import ClosedForm, Roots, first_standing
+from burnaby.core.hypothesis import Hypothesis, group_contrasts, hypothesis
+from burnaby.core.manova import box_m
+from burnaby.core.wilks import CLOSED_FORMS, ClosedForm, Roots, first_standing
+from burnaby.errors import NotTestableError
+from burnaby.inference.resampling import draws_for, generator, simulated_p
+from burnaby.model import limits
 from burnaby.model.arrays import rows_of
 from burnaby.model.fitting import train
 from burnaby.model.ignore import Ignore
+from burnaby.model.rows import Rows
 from burnaby.model.settings import require_choice, require_probability, settings_of
 from burnaby.model.summary import summarise
 
-METHODS = ("hwang", "bartlett", "rao")
+METHODS = ("auto", "calibrated", "bootstrap", *CLOSED_FORMS)
+SIZE_RATIO = 1.25
+BOX_ALPHA = 0.01
+MOST_FLIPPED = 20_000  # rows; past this the bootstrap draws from each group's moments
 
 
 @dataclass(frozen=True)
 class Dimensionality:
+    """The sequential tests.
+
+    Attributes:
+        p_values: Index d tests that only d dimensions separate the groups.
+        method: The method that ran.
+        reason: Why it was chosen, and how it ran.
+        alpha: The level.
+        floors: The least value that each p-value can take. One at its floor means "or less".
+    """
+
     p_values: Floats
     method: str
+    reason: str
     alpha: float
-    _roots: Roots
-    _offset: int
+    floors: Floats
+    roots: Roots = field(repr=False)  # beyond those that belong to covariates
 
     @property
     def n_dimensions(self) -> int:
+        """The number of hypotheses rejected before the first that stands."""
         return int(first_standing(self.p_values, self.alpha))
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        roots = self._roots
+        """Wilks' lambda and Rao's F with its p-value, then the p-value of `method`."""
+        roots = self.roots
         f, df2 = roots.rao_f()
         columns = {"wilks": np.exp(-roots.tails), "F": f, "df1": roots.df, "df2": df2}
-        table = pd.DataFrame({name: values[self._offset :] for name, values in columns.items()})
-        return table.assign(p=self.p_values).rename_axis("dimensions")
+        if self.method in ("hwang", "bartlett"):
+            columns["chi2"] = roots.chi_square(cast(ClosedForm, self.method))
+        if self.method != "rao":
+            columns["p_rao"] = roots.p_values("rao")
+        return pd.DataFrame({**columns, "p": self.p_values}).rename_axis("dimensions")
 
 
-def test_dimensions(fit: Fit, method: str, alpha: float) -> Dimensionality:
-    require_choice(method, "method", METHODS)
-    require_probability(alpha, "alpha")
-    model = hypothesis(fit)
+def _choose(fit: Fit, can_resample: bool) -> tuple[str, str]:
+    sizes = fit.moments.weights
+    if not can_resample:
+        return "calibrated", "only the pooled moments are at hand"
+    if sizes.max() > SIZE_RATIO * sizes.min():
+        return "bootstrap", "the groups differ in size"
+    if (box := box_m(fit)) is None:
+        return "bootstrap", "the groups' covariances cannot be compared"
+    if box[2] < BOX_ALPHA:
+        return "bootstrap", "the groups' covariances differ"
+    return "calibrated", "the groups are alike in size and covariance"
+
+
+def _calibrated(roots: Roots, d: int, rng: np.random.Generator, draws: int) -> float:
+    """Spends the full number of draws only where the answer is in doubt."""
+    if d and upper_bound(roots, d) < 0.01 / draws:
+        return 1 / (1 + draws)
+    pilot = float(calibrated_p(roots, d, rng, 199))
+    return pilot if pilot > 0.5 else float(calibrated_p(roots, d, rng, draws))
+
+
+def _bootstrap(
+    model: Hypothesis, rows: Rows | None, rng: np.random.Generator, draws: int
+) -> Floats:
+    if rows is None and not model.fit.moments.by_group:
+        raise NotTestableError("The table is too large for the bootstrap. Use calibrated.")
+    noise = sign_flips(model, rows.read(slice(None)), rows.codes) if rows else group_normals(model)
+    bootstrap, r = Bootstrap(model, noise), model.offset
+    return simulated_p(
+        lambda count, tests: bootstrap.exceedances(rng, count, tests + r),
+        len(bootstrap.tails) - r,
+        draws,
+        len(rows or ()) + bootstrap.mixture.shape[1] * len(noise.whitener),
+    )
+
+
+def test_dimensions(
+    model: Hypothesis, rows: Rows | None, method: str, alpha: float, rng: Any
+) -> Dimensionality:
+    fit, r, reason = model.fit, model.offset, "as asked"
     roots = model.roots(model.matrix(group_contrasts(fit.moments.weights)))
-    p_values = roots.p_values(cast(ClosedForm, method))[model.offset :]
-    return Dimensionality(p_values, method, alpha, roots, model.offset)
+    if method == "auto":
+        method, reason = _choose(fit, rows is not None or bool(fit.moments.by_group))
+        reason = f"as {reason}"
+    floors = np.zeros(len(roots.values))
+    if method in CLOSED_FORMS:
+        p_values = roots.p_values(cast(ClosedForm, method))[r:]
+        return Dimensionality(p_values, method, reason, alpha, floors[r:], roots.after(r))
+    draws, rng = draws_for(alpha), generator(rng)
+    floors[method == "calibrated" :] = 1 / (1 + draws)
+    if method == "calibrated":
+        p_values = np.array([_calibrated(roots, d, rng, draws) for d in range(r, len(floors))])
+    else:
+        if fit.moments.by_group and model.n2 > MOST_FLIPPED:
+            rows = None
+        p_values = _bootstrap(model, rows, rng, draws)
+        reason += "; by sign flips" if rows else "; from each group's moments, as rows are many"
+    return Dimensionality(p_values, method, reason, alpha, floors[r:], roots.after(r))
+
+
+def check_test(method: str, alpha: float) -> None:
+    require_choice(method, "The test", METHODS)
+    require_probability(alpha, "alpha")
 
 
 def dimensionality(
@@ -57,10 +139,18 @@ def dimensionality(
     ignore: Ignore = None,
     covariates: Any = None,
     log: bool | None = None,
-    method: str = "rao",
+    method: str = "auto",
     alpha: float = 0.05,
+    rng: Any = 0,
 ) -> Dimensionality:
-    """Test in how many dimensions the groups differ, apart from what is ignored."""
+    """Test in how many dimensions the groups differ, apart from what is ignored.
+
+    `method` is "auto", "calibrated", "bootstrap", "rao", "bartlett" or "hwang". Where no test is
+    valid, the error gives the reason.
+    """
+    check_test(method, alpha)
     settings = settings_of(ignore, log)
     rows = rows_of(X, y, settings, covariates)
-    return test_dimensions(train(summarise(rows), settings).fit, method, alpha)
+    by_group = method in ("auto", "bootstrap") and limits.keeps_groups(len(rows), rows.layout)
+    fit = train(summarise(rows, by_group), settings).fit
+    return test_dimensions(hypothesis(fit), rows, method, alpha, rng)

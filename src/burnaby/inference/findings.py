@@ -9,6 +9,7 @@ import pandas as pd
 from burnaby.core.arrays import Floats
 from burnaby.inference import description
 from burnaby.inference.dimensionality import Dimensionality
+from burnaby.inference.testing import Tests
 from burnaby.inference.validation import Validation
 from burnaby.model.collection import Collection
 from burnaby.model.fitted import Model
@@ -19,9 +20,18 @@ from burnaby.model.fitting import Training
 class Findings:
     training: Training
     collection: Collection
-    dimensionality: Dimensionality | None
-    withheld: str  # why there is no test of dimensionality
+    tests: Tests
     validation: Validation
+
+    @property
+    def dimensionality(self) -> Dimensionality | None:
+        """The sequential tests, or None where they are withheld."""
+        return self.tests.dimensionality
+
+    @property
+    def withheld(self) -> str:
+        """Why there is no test of dimensionality."""
+        return self.tests.withheld
 
     @property
     def model(self) -> Model:

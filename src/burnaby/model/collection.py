@@ -11,12 +11,12 @@ from burnaby.core.arrays import Mask
 from burnaby.io.specimens import Batch, Specimens
 from burnaby.model.arrays import rows_of
 from burnaby.model.census import Census
+from burnaby.model.limits import keeps_groups
 from burnaby.model.rows import Labels, Rows
 from burnaby.model.settings import Settings
 from burnaby.model.summary import Summary, summarise
 
 MOST_CELLS_HELD = 12_000_000
-MOST_SCATTER_CELLS = 20_000_000  # past this, the linear rule does without each group's scatter
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,7 @@ class Collection:
     def _by_group(self, rows: Rows, so_far: Summary | None) -> bool:
         layout = rows.layout if so_far is None else rows.layout | so_far.layout
         n = len(rows) + (0 if so_far is None else so_far.moments.total)
-        cells = len(layout.labels) * layout.width**2
-        return self._settings.form.quadratic or n < layout.width or cells <= MOST_SCATTER_CELLS
+        return self._settings.form.quadratic or keeps_groups(n, layout)
 
     def _part(self, batch: Batch, usable: Mask) -> Part:
         batch = batch if usable.all() else batch.take(usable)

@@ -1,12 +1,19 @@
 """Sizes past which the input is more likely a mistake than a study."""
 
 from burnaby.errors import InputError
+from burnaby.model.rows import Layout
 
 MOST_GROUPS = 2_000
 MOST_LEVELS = 1_000
 MOST_VARIABLES = 500_000
 LARGEST_SQUARE = 10_000  # the smaller of rows and variables: the side of the matrix to decompose
 MOST_QUADRATIC_CELLS = 300_000_000  # groups × variables²
+MOST_SCATTER_CELLS = 20_000_000  # past this, the linear rule does without each group's scatter
+
+
+def keeps_groups(rows: float, layout: Layout) -> bool:
+    """Whether each group's own scatter is cheap enough to keep for the diagnostics."""
+    return rows < layout.width or len(layout.labels) * layout.width**2 <= MOST_SCATTER_CELLS
 
 
 def check_groups(count: int) -> None:

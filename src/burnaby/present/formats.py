@@ -37,9 +37,18 @@ def p_value(value: float, floor: float = 0.0) -> str:
     return "< 0.0001" if value < 1e-4 else f"{value:.4f}"
 
 
+def p_statement(value: float, floor: float = 0.0) -> str:
+    text = p_value(value, floor)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
 def counted(count: float, noun: str, plural: str = "") -> str:
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
 
 
 def joined(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def rate(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.4f}"

@@ -46,6 +46,8 @@ def analysis_record(found: Findings) -> dict[str, Any]:
             "test_method": tests and tests.method,
             "p_values": tests and tests.p_values,
             "n_dimensions": tests and tests.n_dimensions,
+            "p_floors": tests and tests.floors,
+            "permutation_p": found.tests.permutation and found.tests.permutation.p_value,
             "withheld": found.withheld or None,
             "cv_method": checked.method,
             "cv_errors": checked.n_errors,

@@ -5,8 +5,9 @@ import numpy as np
 from burnaby.errors import listing
 from burnaby.inference import ignored
 from burnaby.inference.findings import Findings
+from burnaby.inference.permutation import PermutationTest
 from burnaby.model.ignore import Directions, Growth, Size, Slope, Term
-from burnaby.present.formats import counted, joined, percent
+from burnaby.present.formats import counted, joined, p_statement, percent
 
 
 def _name(term: Term) -> str:
@@ -27,15 +28,36 @@ def answer(found: Findings) -> list[str]:
 def _difference(found: Findings) -> str:
     groups, tests = f"{len(found.model.labels)} groups", found.dimensionality
     apart = f" apart from {names}" if (names := nuisance_names(found)) else ""
+    level = f"at the {found.tests.alpha * 100:g}% level"
+    if tests is None and (permuted := found.tests.permutation):
+        differ = permuted.p_value <= found.tests.alpha
+        verdict = "The" if differ else f"There is no evidence, {level}, that the"
+        return f"{verdict} {groups} differ{apart} ({_permuted(permuted)}). {found.withheld}"
     if tests is None:
         return f"Whether the {groups} differ{apart} was not tested. {found.withheld}"
-    level = f"at the {tests.alpha * 100:g}% level"
     if not tests.n_dimensions:
         return f"There is no evidence, {level}, that the {groups} differ{apart}."
     return (
         f"The {groups} differ{apart}, in {counted(tests.n_dimensions, 'dimension')} "
         f"of a possible {len(tests.p_values)} ({level})."
     )
+
+
+def _permuted(test: PermutationTest) -> str:
+    p = p_statement(test.p_value, 1 / (1 + test.n_permutations))
+    return f"{p}, from up to {test.n_permutations:,} permutations"
+
+
+def tests(found: Findings) -> list[str]:
+    """Which test ran, and why."""
+    if (tests := found.dimensionality) is None:
+        return []
+    sentences = [f"{tests.method.capitalize()}, {tests.reason}."]
+    if len(found.training.fit.nuisance.estimated):
+        sentences.append("It allows for the error in the estimated nuisance.")
+    if permuted := found.tests.permutation:
+        sentences.append(f"For no difference at all, {_permuted(permuted)}.")
+    return sentences
 
 
 def _accuracy(found: Findings) -> str:

@@ -16,8 +16,8 @@ def summary(found: Findings) -> str:
         "Ignored": " ".join(sentences.removed(found)),
         "Rule": sentences.rule(found),
     }
-    if found.dimensionality is not None:
-        setting["Test"] = found.dimensionality.method
+    if tested := sentences.tests(found):
+        setting["Test"] = " ".join(tested)
     blocks = [
         "\n".join(map(paragraph, sentences.answer(found))),
         "\n".join(paragraph(text, f"{label:9}") for label, text in setting.items()),

@@ -20,13 +20,17 @@ class Table:
     frame: pd.DataFrame
     default: Format = formats.number  # for columns of fractional numbers
     special: Mapping[str, Format] = field(default_factory=dict)
+    floor: float = 0.0  # of the simulated p-values in column p
 
     def header(self) -> list[str]:
         return [str(name or "") for name in self.frame.index.names] + [str(c) for c in self.frame]
 
     def cells(self) -> Iterator[list[str]]:
         """Each row as text, its labels first."""
-        styles = [self.special.get(str(name), self._plain) for name in self.frame]
+        special = {**self.special}
+        if self.floor:  # a p-value below the floor is not a simulated one
+            special["p"] = lambda p: formats.p_value(p, self.floor * (p > 0.999 * self.floor))
+        styles = [special.get(str(name), self._plain) for name in self.frame]
         for label, *values in self.frame.itertuples(name=None):
             labels = label if isinstance(self.frame.index, pd.MultiIndex) else [label]
             yield [*map(str, labels), *(style(v) for style, v in zip(styles, values, strict=True))]
@@ -40,9 +44,8 @@ class Table:
 
 
 TEST_FORMATS: dict[str, Format] = {
-    "df1": formats.degrees_of_freedom,
-    "df2": formats.degrees_of_freedom,
-    "p": formats.p_value,
+    **dict.fromkeys(("df", "df1", "df2"), formats.degrees_of_freedom),
+    **dict.fromkeys(("p", "p_rao", "p_holm"), formats.p_value),
 }
 
 
@@ -67,7 +70,23 @@ def _tests(found: Findings) -> Table | None:
         "Tests that only this many dimensions separate the groups",
         tests.table,
         special=TEST_FORMATS,
+        floor=tests.floors.max(),
     )
+
+
+def _of_tests(title: str, name: str) -> Callable[[Findings], Table | None]:
+    def build(found: Findings) -> Table | None:
+        frame = getattr(found.tests, name)
+        return None if frame is None else Table(title, frame, special=TEST_FORMATS)
+
+    return build
+
+
+def _permuted_pairs(found: Findings) -> Table | None:
+    if (test := found.tests.permutation) is None or (frame := found.tests.permuted_pairs) is None:
+        return None
+    floor = 1 / (1 + test.n_permutations)
+    return Table("Permutation tests of each pair", frame, special=TEST_FORMATS, floor=floor)
 
 
 def _of_model(
@@ -83,6 +102,10 @@ TABLES: dict[str, Callable[[Findings], Table | None]] = {
     "groups": _groups,
     "ignored": _ignored,
     "tests": _tests,
+    "manova": _of_tests("MANOVA, on equal covariances (Roy's F is an upper bound)", "manova"),
+    "box_m": _of_tests("Test that the groups' covariances are equal", "box_m"),
+    "pairwise": _of_tests("Tests of each pair, on the pooled covariance", "pairwise"),
+    "permuted_pairs": _permuted_pairs,
     "axes": _of_model("Canonical axes", description.axes, formats.number, share=formats.percent),
     "coefficients": _of_model("Raw coefficients", description.coefficients, formats.number),
     "standardised": _of_model("Standardised coefficients", description.standardised),

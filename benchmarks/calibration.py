@@ -1,0 +1,98 @@
+"""How often the default test claims too many dimensions. Rewrites the results in the manual."""
+
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from designs import DESIGNS, WIDE, Design
+from matplotlib.figure import Figure
+from threadpoolctl import threadpool_limits
+
+import burnaby as bb
+from burnaby.core.wilks import Roots, first_standing
+
+DOCS = Path(__file__).parents[1] / "docs"
+SAMPLES = 2_000
+
+
+def textbook(X, y, ignore, covariates, log):
+    """Remove the same directions, then apply Rao's F as if they were known."""
+    lda = bb.InvariantLDA(ignore, log=log, shrinkage=0).fit(X, y, covariates=covariates)
+    rule, g = lda.model_.rule, len(lda.classes_)
+    roots = Roots(rule.canonical.eigenvalues, rule.space.rank, g - 1, len(y) - g)
+    return first_standing(roots.p_values("rao"), 0.05)
+
+
+def rates(design, samples=SAMPLES):
+    """Of claiming too many dimensions, by default and by the textbook; and of the bootstrap."""
+    rng, rows, true = np.random.default_rng(0), [], len(design.roots)
+    for _ in range(samples):
+        X, y, options = design.sample(rng)
+        if design in WIDE:
+            rows.append([bb.permutation_test(X, y, rng=rng, **options).p_value <= 0.05])
+            continue
+        found = bb.dimensionality(X, y, rng=rng, **options)
+        theirs = textbook(X, y, **options)
+        rows.append([found.n_dimensions > true, theirs > true, found.method == "bootstrap"])
+    return np.mean(rows, axis=0)
+
+
+def null_covariate_power(samples=SAMPLES):
+    """The chance of finding one real dimension, without a useless covariate and with it."""
+    design, rng, rows = Design("", (30, 30), 5, (0.3,)), np.random.default_rng(0), []
+    for _ in range(samples):
+        X, y, _ = design.sample(rng)
+        useless = {"ignore": bb.Covariate(), "covariates": rng.normal(size=len(y))}
+        rows.append([bb.dimensionality(X, y, **more).n_dimensions for more in ({}, useless)])
+    return np.mean(rows, axis=0)
+
+
+def draw(results):
+    figure = Figure((7, 9), layout="constrained")
+    ax = figure.subplots()
+    ax.axvline(0.05, color="0.6", lw=1)
+    ax.plot(results["textbook"], results.index, "x", color="#D55E00", label="textbook")
+    ax.plot(results["default"], results.index, "o", color="#0072B2", label="default")
+    ax.set(xlabel="Chance of claiming too many dimensions, at a nominal 0.05", xlim=0)
+    ax.set_ylim(len(results), -1)
+    ax.tick_params(labelsize=8)
+    ax.grid(axis="y", color="0.93")
+    ax.legend(loc="lower right")
+    figure.savefig(DOCS / "calibration.png", dpi=110)
+
+
+def markdown(frame):
+    lines = [["Design", *frame], ["---"] * (frame.shape[1] + 1)]
+    lines += [[name, *(f"{value:.3f}" for value in row)] for name, row in frame.iterrows()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def main():
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+        power = pool.submit(null_covariate_power)
+        narrow, wide = (
+            pd.DataFrame(pool.map(rates, designs), [each.name for each in designs], columns)
+            for designs, columns in (
+                (DESIGNS, ["default", "textbook", "share bootstrapped"]),
+                (WIDE, ["permutation test"]),
+            )
+        )
+    levels = bb.hwang_tables(method="calibrated", n_replicates=20_000).xs(0.05, level="alpha")
+    low, high = levels["unconditional"].agg(["min", "max"])
+    text = f"""{markdown(narrow)}
+
+{markdown(wide)}
+
+In Hwang's 27 designs (20,000 samples each), the unconditional level of `calibrated` runs from
+{low:.3f} to {high:.3f}. With two groups of 30, ignoring a covariate that has no effect takes the
+power from {power.result()[0]:.3f} to {power.result()[1]:.3f}.
+"""
+    page, mark = DOCS / "calibration.md", "<!-- results -->\n"
+    page.write_text(page.read_text().split(mark)[0] + mark + text)
+    draw(narrow)
+    print(text)
+
+
+if __name__ == "__main__":
+    main()

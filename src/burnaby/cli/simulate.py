@@ -1,0 +1,86 @@
+"""`burnaby simulate` and `burnaby plan`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Option
+
+from burnaby.cli import parsing
+from burnaby.cli.options import Alpha, Json, Seed
+from burnaby.errors import InputError
+from burnaby.inference.hwang import hwang_tables
+from burnaby.inference.planning import plan_study
+from burnaby.inference.simulation import simulate_size
+from burnaby.present.records import dumps
+from burnaby.present.simulations import hwang_text, plan_text, size_text
+
+Theta = Annotated[
+    str,
+    Option("--theta", "--roots", metavar="0.4,0.2", help="The non-zero population roots."),
+]
+Variables = Annotated[int | None, Option(help="The number of variables, less any ignored.")]
+Groups = Annotated[int | None, Option(help="The number of groups.")]
+Method = Annotated[str, Option(help="calibrated, rao, bartlett or hwang.")]
+Replicates = Annotated[int, Option(help="The number of simulated samples.")]
+
+
+def simulate(
+    theta: Theta = "",
+    variables: Variables = None,
+    groups: Groups = None,
+    error_df: Annotated[int | None, Option(help="Specimens less groups.")] = None,
+    hwang: Annotated[bool, Option("--hwang", help="Rebuild Hwang's Tables 1 and 2.")] = False,
+    method: Method = "hwang",
+    alpha: Alpha = 0.05,
+    replicates: Replicates = 100_000,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Find how often a test of dimensionality rejects a true hypothesis in a given design."""
+    if hwang and not (theta or variables or groups or error_df or alpha != 0.05):
+        tables = hwang_tables(method=method, n_replicates=replicates, rng=seed)
+        print(dumps(tables.reset_index().to_dict("records")) if json else hwang_text(tables))
+        return
+    if hwang or variables is None or groups is None or error_df is None:
+        raise InputError(
+            "Give either --hwang, or a design such as --theta 0.4,0.2 --variables 4 --groups 6 "
+            "--error-df 50."
+        )
+    found = simulate_size(
+        parsing.roots(theta),
+        n_variables=variables,
+        n_groups=groups,
+        error_df=error_df,
+        method=method,
+        alpha=alpha,
+        n_replicates=replicates,
+        rng=seed,
+    )
+    print(dumps(asdict(found)) if json else size_text(found, method, alpha))
+
+
+def plan(
+    theta: Theta,
+    variables: Variables,
+    groups: Groups,
+    power: Annotated[float, Option(help="The chance of finding every dimension to reach.")] = 0.8,
+    group_size: Annotated[int | None, Option(help="Give the chance at this size instead.")] = None,
+    method: Method = "calibrated",
+    alpha: Alpha = 0.05,
+    replicates: Replicates = 4_000,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Find the group size that a study needs. From a pilot, use analyze --plan."""
+    found = plan_study(
+        parsing.roots(theta),
+        n_variables=variables,
+        n_groups=groups,
+        group_size=group_size,
+        power=power,
+        method=method,
+        alpha=alpha,
+        n_replicates=replicates,
+        rng=seed,
+    )
+    print(dumps(asdict(found)) if json else plan_text(found))

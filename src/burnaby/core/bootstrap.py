@@ -1,0 +1,162 @@
+"""The wild bootstrap of every S_d at once.
+
+Let Q be the orthonormal columns of the design: groups, covariates and growth scores. Whiten the
+residuals R, so that R'R = I whatever their signs D. A draw is then just G = Q'DR: its error
+scatter is I - G'G, and its hypothesis is the rank-d part of the observed one plus a fixed
+mixture of G's rows. All hypotheses share G.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from burnaby.core.arrays import Floats, Ints, descending_eigh, inverse_root, squared_norms
+from burnaby.core.blocks import map_blocks
+from burnaby.core.hypothesis import Hypothesis, deflate, group_contrasts, within_regressors
+from burnaby.core.scatter import Scatter
+
+# Gives a stack of G, and the same with noise added for rows that have no residual of their own.
+Draw = Callable[[np.random.Generator, int], tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True)
+class Noise:
+    draw: Draw
+    whitener: Floats  # from the hypothesis's coordinates to those of the draws
+    variances: Floats  # each group's, summed over those coordinates
+
+
+def _coefficients(model: Hypothesis) -> tuple[Floats, Floats]:
+    """Of the regressors, and of the residuals, for a row less its group's mean."""
+    regressors = within_regressors(model.fit)
+    values = np.zeros((len(regressors), model.whitener.shape[1]))
+    values[: len(model.whitener)] = model.whitener
+    return regressors, values - regressors @ (regressors.T @ model.fit.moments.within.times(values))
+
+
+def sign_flips(model: Hypothesis, rows: Floats, codes: Ints) -> Noise:
+    """Noise from the residuals over sqrt(1 - leverage), each with a random sign."""
+    moments, order = model.fit.moments, np.argsort(codes, kind="stable")
+    g, codes = len(moments.weights), codes[order]
+    centred = rows[order] - moments.means[codes]
+    regressors, residuals = (centred @ each for each in _coefficients(model))
+    shares = 1 / np.sqrt(moments.weights[codes])
+    free = 1 - shares**2 - squared_norms(regressors)
+    bound = free < 1e-8  # such as a group's only row
+    residuals /= np.sqrt(np.where(bound, np.inf, free))[:, None]
+    whitener = inverse_root(residuals.T @ residuals)
+    residuals = residuals @ whitener
+    (n, m), ends = residuals.shape, np.searchsorted(codes, np.arange(g + 1))
+    stand_ins = np.hstack([codes[bound, None] == np.arange(g), regressors[bound]])
+    stand_ins[:, :g] *= shares[bound, None]
+    summands = residuals * shares[:, None]
+
+    def draw(rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
+        signs = rng.integers(2, size=(count, n), dtype=np.int8) * 2.0 - 1
+        sums = [signs[:, a:b] @ summands[a:b] for a, b in pairwise(ends)]
+        G = np.stack([*sums, *(signs @ (z[:, None] * residuals) for z in regressors.T)], axis=1)
+        if not len(stand_ins):
+            return G, G
+        pooled = rng.normal(0, (n - len(stand_ins)) ** -0.5, (count, len(stand_ins), m))
+        return G, G + stand_ins.T @ pooled
+
+    return Noise(draw, whitener, np.asarray(np.bincount(codes, squared_norms(summands)), float))
+
+
+def _root(scatter: Scatter, coefficients: Floats) -> Floats:
+    roots, vectors = descending_eigh(coefficients.T @ scatter.times(coefficients))
+    return np.sqrt(np.maximum(roots, 0))[:, None] * vectors
+
+
+def group_normals(model: Hypothesis) -> Noise:
+    """The limit of `sign_flips` for many rows, which needs only each group's moments."""
+    moments, m = model.fit.moments, model.whitener.shape[1]
+    regressors, residuals = _coefficients(model)
+    scale, c = np.sqrt(model.n2 / moments.total), regressors.shape[1]
+    spreads = [
+        _root(own, residuals) * scale / np.sqrt(n - 1) if n > 1 else np.eye(m) / moments.total**0.5
+        for own, n in zip(moments.by_group, moments.weights, strict=True)
+    ]
+    designs = [_root(own, regressors).T for own in moments.by_group]
+
+    def draw(rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
+        G = np.zeros((count, len(spreads) + c, m))
+        for group, (spread, design) in enumerate(zip(spreads, designs, strict=True)):
+            values = (rng.standard_normal((count * (1 + c), m)) @ spread).reshape(count, -1, m)
+            G[:, group] = values[:, 0]
+            G[:, len(spreads) :] += design @ values[:, 1:]
+        return G, G
+
+    return Noise(draw, np.eye(m) * scale, np.array([(each**2).sum() for each in spreads]))
+
+
+def _trailing(matrices: Floats) -> Floats:
+    """log|M[d:, d:]| for each d."""
+    pivots = np.linalg.cholesky(matrices[:, ::-1, ::-1]).diagonal(axis1=1, axis2=2)
+    return np.asarray(2 * np.log(pivots).cumsum(axis=1)[:, ::-1])
+
+
+class Bootstrap:
+    def __init__(self, model: Hypothesis, noise: Noise) -> None:
+        self.noise, moments, r = noise, model.fit.moments, model.offset
+        contrasts = group_contrasts(moments.weights)
+        observed = model.matrix(contrasts)
+        self.tails = model.roots(observed).tails
+        self.left, values, self.right = np.linalg.svd(observed @ noise.whitener, False)
+        self.signal = self.left * np.minimum(values, 1e3)  # more would only add rounding error
+        gaps = contrasts @ moments.between @ within_regressors(model.fit)[:, r:]
+        groups = deflate(np.hstack([contrasts, np.zeros((len(gaps), r)), -gaps]), gaps)
+        self.mixture = np.vstack([np.eye(r, groups.shape[1], len(moments.weights)), groups])
+        self.doubt = self._doubt(moments.weights)
+
+    def _doubt(self, sizes: Floats) -> float:
+        """1/df for the scale of the noise, beyond what the draws' own error scatter shows.
+
+        A small group weighs as much as any in H, and little in E, so the error in its spread
+        does not cancel between them. Welch's degrees of freedom for each give the excess,
+        spread over the dimensions that an average hypothesis has left.
+        """
+        variances, (s, m) = self.noise.variances, self.right.shape
+        in_h = variances * squared_norms(self.mixture.T)[: len(sizes)]
+        in_e = variances * (sizes - 1)
+        excess = (in_h / in_h.sum()) ** 2 - (in_e / in_e.sum()) ** 2
+        return float(excess @ ((sizes > 1) / np.maximum(sizes - 1, 1)) / (m - (s - 1) / 2))
+
+    def exceedances(self, rng: np.random.Generator, count: int, hypotheses: Ints) -> Ints:
+        """For each hypothesis, how many of `count` draws reach its observed S_d."""
+        G, filled = self.noise.draw(rng, count)
+        if self.doubt > 1e-9:
+            scales = np.sqrt(rng.chisquare(1 / self.doubt, count) * self.doubt)
+            filled = filled / np.maximum(scales, 1e-3)[:, None, None]
+        step = max((1 << 15) // G[0].size, 1)
+        found = map_blocks(lambda b: self._count(G[b], filled[b], hypotheses), count, step)
+        return np.asarray(np.sum(found, axis=0))
+
+    def _count(self, G: Floats, filled: Floats, hypotheses: Ints) -> list[int]:
+        noise = self.mixture @ filled
+        right = np.broadcast_to(self.right, (len(G), *self.right.shape))
+        (n1, m), s = noise.shape[1:], len(self.right)
+        if m > 2 * (s + n1 + G.shape[1]):  # only the span of these rows matters
+            span = np.linalg.qr(np.concatenate([right, noise, G], axis=1).mT, mode="r")
+            right, noise, G = np.split(np.asarray(span).mT, [s, s + n1], axis=1)
+        error = np.eye(G.shape[2]) * (1 + 1e-9) - G.mT @ G
+        whitener = np.linalg.inv(np.linalg.cholesky(error)).mT
+        white, turned = noise @ whitener, right @ whitener
+        # Deleting the d rows or columns that hold the signal bounds S_d from above, by
+        # interlacing. That settles most draws for most hypotheses without their roots.
+        if n1 <= m:
+            rows = self.left.T @ white
+            bounds = _trailing(np.eye(n1) + rows @ rows.mT)
+        else:
+            bounds = _trailing(right @ (error + noise.mT @ noise) @ right.mT)
+            bounds -= _trailing(right @ error @ right.mT)
+        counts = []
+        for d in hypotheses:
+            open_ = bounds[:, d] >= self.tails[d]
+            rows = white[open_] + self.signal[:, :d] @ turned[open_, :d]
+            roots = np.linalg.eigvalsh(rows @ rows.mT if n1 <= m else rows.mT @ rows)
+            tails = np.log1p(np.maximum(roots[:, : s - d], 0)).sum(axis=1)
+            counts.append(int((tails >= self.tails[d]).sum()))
+        return counts

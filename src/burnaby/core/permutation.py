@@ -1,0 +1,79 @@
+"""A permutation test of no difference, which needs no inverse of the within-group scatter.
+
+An estimated direction errs, and a group's position along it carries that error into what is
+left. That is the error of an analysis of covariance whose covariate has those positions as its
+group means, so the test permutes the residuals on such a covariate (Freedman & Lane 1983).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_norms
+from burnaby.core.fit import Fit
+from burnaby.core.hypothesis import require_defined_growth, within_regressors
+from burnaby.core.scatter import Scatter
+
+LEAST_RELIABILITY = 0.02  # the share of an estimated direction that is taken to be real
+
+
+def invariant_rows(fit: Fit, rows: Floats, codes: Ints) -> tuple[Floats, Floats]:
+    """The standardised rows without the nuisance, and the covariates to allow for."""
+    require_defined_growth(fit)
+    moments, nuisance, columns = fit.moments, fit.nuisance, fit.columns
+    values = (rows - moments.centre)[:, columns]
+    scale = np.sqrt(squared_norms(values.T))
+    known = row_basis(nuisance.known[:, columns] / scale)
+    values = project_off(values / scale, known)
+    regressors = within_regressors(fit)
+    within = (rows - moments.means[codes]) @ regressors
+    positions = (moments.means - moments.centre) @ regressors
+    if len(nuisance.estimated):
+        removed = np.r_[: nuisance.n_slopes, len(nuisance.regressors) : regressors.shape[1]]
+        directions = project_off(nuisance.estimated[:, columns] / scale, known)
+        turn, lengths, axes = np.linalg.svd(directions, full_matrices=False)
+        means = (moments.means - moments.centre)[:, columns] / scale
+        values = project_off(values, axes)
+        # Error lengthens an estimated direction, and so understates the positions along it.
+        noise = values - project_off(project_off(means, known), axes)[codes]
+        error = squared_norms(noise).sum() / max(moments.dof - len(removed), 1)
+        real = np.maximum(lengths**2 - error, LEAST_RELIABILITY * lengths**2 + 1e-300)
+        positions[:, removed] = (means @ axes.T / np.sqrt(real)) @ turn.T
+    return values, within + positions[codes]
+
+
+@dataclass(frozen=True)
+class Permutations:
+    """The F ratio of sums of squares. Where rows are ample they are whitened first: Pillai's."""
+
+    residuals: Floats
+    design: Floats  # orthonormal rows: first those of the null hypothesis, then the groups'
+    n_null: int
+
+    @staticmethod
+    def of(values: Floats, covariates: Floats, codes: Ints) -> "Permutations | None":
+        """None where the covariates leave nothing to test."""
+        n = len(codes)
+        null = row_basis(np.vstack([np.ones(n), covariates.T]))
+        full = row_basis(np.vstack([null, codes == np.unique(codes)[:, None]]))
+        if not len(null) < len(full) < n:
+            return None
+        groups = np.linalg.svd(project_off(full, null), False)[2][: len(full) - len(null)]
+        residuals = project_off(values.T, null)
+        roots, vectors = Scatter.of_rows(residuals).spectrum(np.ones(n), np.zeros((0, n)))
+        ample = n - len(full) >= 3 * len(roots)
+        return Permutations(
+            vectors.T * (1 if ample else np.sqrt(roots)), np.vstack([null, groups]), len(null)
+        )
+
+    def _ratios(self, design: Floats) -> Floats:
+        """For a stack of designs, columns × draws × n."""
+        squares = squared_norms(design @ self.residuals)
+        error = squared_norms(self.residuals).sum() - squares.sum(axis=0)
+        return np.asarray(squares[self.n_null :].sum(axis=0) / np.maximum(error, 1e-12))
+
+    def exceedances(self, rng: np.random.Generator, count: int) -> int:
+        n = len(self.residuals)
+        orders = rng.permuted(np.broadcast_to(np.arange(n), (count, n)), axis=1)
+        observed = self._ratios(self.design[:, None])
+        return int((self._ratios(self.design[:, orders]) >= observed * (1 - 1e-9) - 1e-20).sum())

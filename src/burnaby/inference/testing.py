@@ -1,0 +1,90 @@
+"""Every test of one analysis, each given or withheld with its reason."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from burnaby.core.fit import Fit
+from burnaby.core.hypothesis import Hypothesis, SingularError, hypothesis
+from burnaby.core.manova import box_m, holm, manova
+from burnaby.errors import InputError, NotTestableError
+from burnaby.inference.dimensionality import Dimensionality, test_dimensions
+from burnaby.inference.permutation import PermutationTest, pair_index, permute
+from burnaby.inference.resampling import draws_for
+from burnaby.model.rows import Labels, Rows
+
+MOST_COMPARED = 100  # groups, for tests of every pair
+MOST_PERMUTED = 30
+
+
+@dataclass(frozen=True)
+class Tests:
+    labels: Labels
+    alpha: float
+    model: Hypothesis | None = None
+    dimensionality: Dimensionality | None = None
+    permutation: PermutationTest | None = None
+    withheld: str = ""  # why there is no test of dimensionality
+
+    @cached_property
+    def manova(self) -> pd.DataFrame | None:
+        if self.dimensionality is None:
+            return None
+        names = ["statistic", "F", "df1", "df2", "p"]
+        return pd.DataFrame(manova(self.dimensionality.roots), names).T.rename_axis("test")
+
+    @cached_property
+    def box_m(self) -> pd.DataFrame | None:
+        if self.model is None or (values := box_m(self.model.fit)) is None:
+            return None
+        return pd.DataFrame([values], pd.Index(["Box's M"], name="test"), ["chi2", "df", "p"])
+
+    @cached_property
+    def pairwise(self) -> pd.DataFrame | None:
+        """Hotelling's test of each pair on the pooled covariance, corrected for the nuisance."""
+        if (model := self.model) is None or (g := len(self.labels)) > MOST_COMPARED:
+            return None
+        a, b = np.triu_indices(g, 1)
+        means = np.diag(model.fit.moments.weights**-0.5)
+        contrasts = means[a] - means[b]
+        contrasts /= np.linalg.norm(contrasts, axis=1, keepdims=True)
+        roots = model.roots(model.matrix(contrasts[:, None])).after(model.offset)
+        (f, df2), p = roots.rao_f(), roots.p_values("rao")[:, 0]
+        columns = {"F": f[:, 0], "df1": roots.df[0], "df2": df2[0], "p": p, "p_holm": holm(p)}
+        return pd.DataFrame(columns, pair_index(self.labels))
+
+    @property
+    def permuted_pairs(self) -> pd.DataFrame | None:
+        few = 2 < len(self.labels) <= MOST_PERMUTED
+        return self.permutation.pairs if self.permutation and few else None
+
+
+def run_tests(
+    fit: Fit,
+    labels: Labels,
+    rows: Rows | None,
+    method: str,
+    alpha: float,
+    permutations: int | None,
+    rng: Any,
+) -> Tests:
+    """A permutation test runs if it is asked for, or if it is the only test there can be."""
+    if permutations is not None and rows is None:
+        raise InputError("The table is too large to permute. Leave out --permutations.")
+    model, dimensions, permutation, withheld = None, None, None, ""
+    try:
+        model = hypothesis(fit)
+        dimensions = test_dimensions(model, rows, method, alpha, rng)
+    except NotTestableError as error:
+        withheld = str(error)
+        if isinstance(error, SingularError) and permutations is None:
+            pairs = len(labels) * (len(labels) - 1) if len(labels) <= MOST_PERMUTED else 0
+            permutations = max(draws_for(alpha), round(pairs / alpha) - 1)  # room for Holm
+    if rows is not None and permutations is not None:
+        with suppress(NotTestableError):  # `withheld` has the reason already
+            permutation = permute(fit, rows, permutations, rng)
+    return Tests(labels, alpha, model, dimensions, permutation, withheld)
