@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from burnaby.errors import InputError
+from burnaby.io import table as tables
 from burnaby.io.options import ReadOptions
 from burnaby.io.specimens import read_directions, read_training, read_unknowns
 
@@ -161,3 +162,56 @@ def test_directions(tmp_path):
     path.write_text("FL,RW\n1,1\n1,\n")
     with pytest.raises(InputError, match="Direction 2 has no value in column 'RW'"):
         read_directions(path)
+
+
+def test_unknown_and_doubtful_labels_are_not_groups():
+    labels = ["0", "0?", "?1", "1 (?)", "Unknown", "indet.", "UNK", "Unkei"]
+    table = read_training(pd.DataFrame({"g": labels, "x": np.arange(8) / 3}), group="g")
+    assert only(table).group.codes.tolist() == [0, -1, -1, -1, -1, -1, -1, 1]
+    assert "'0?', '1 (?)', '?1', 'UNK', 'Unknown', 'indet.' in 'g' are unknowns" in table.notices[0]
+
+
+@pytest.mark.parametrize("cells", [100, 430, 10_000])
+def test_columns_are_chosen_from_every_batch(monkeypatch, cells):
+    monkeypatch.setattr(tables, "CHUNK_CELLS", cells)
+    rng, early = np.random.default_rng(0), np.arange(120) < 60
+    frame = pd.DataFrame(
+        {
+            "g": np.repeat(list("abcd"), 30),
+            "x": rng.normal(size=120),
+            "late": np.where(early, np.nan, rng.normal(size=120)),
+            "code": np.repeat([5, 7, 9, 11], 30),
+            "code at first": np.where(early, np.repeat([5, 7, 9, 11], 30), rng.poisson(9, 120)),
+            "shuffled": rng.permutation(120) + 1,
+            "within": np.concatenate([rng.permutation(30) for _ in range(4)]),
+            "counts at first": np.where(early, np.arange(1, 121), rng.poisson(9, 120)),
+            "note": np.where(early, "7", "lost"),
+            "never": np.nan,
+        }
+    )
+    frame.loc[0, "note"] = "lost"
+    table = read_training(frame, group="g")
+    assert table.columns == ("x", "late", "code at first", "counts at first")
+    assert [notice.split(".")[0].removeprefix("Left out as ") for notice in table.notices] == [
+        "mostly text: note",
+        "empty: never",
+        "a code for the group: code",
+        "a row counter: shuffled, within",
+    ]
+
+
+def test_a_final_period_or_full_width_does_not_make_a_group():
+    frame = pd.DataFrame({"g": ["BM", "BM", "BM.", "ＢＭ"], "x": np.arange(4) / 3})
+    assert list(only(read_training(frame, group="g")).group) == ["BM"] * 4
+
+
+def test_a_column_with_units_in_its_cells_is_named():
+    frame = pd.DataFrame({"g": ["a", "b"], "x": [1.5, 2.5], "bill": ["39.1 mm", "40mm"]})
+    (notice,) = read_training(frame, group="g").notices
+    assert notice == "Left out as having units in the cells, which belong in the header: bill."
+
+
+def test_totals_are_not_a_new_specimen():
+    frame = pd.DataFrame({"site": ["N", "N", "Total"], "x": [1.5, 2.5, 4]})
+    with pytest.raises(InputError, match="Row 3, column 'site': 'Total' marks a row of totals"):
+        only(read_unknowns(frame, columns=["x"]))

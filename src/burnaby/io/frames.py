@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from burnaby.io.table import CHUNK_CELLS, Chunk, Table
+from burnaby.io.table import Chunk, Table, chunk_rows, spell, uniform
 
 
-def open_pandas(frame: pd.DataFrame) -> Table:
+def open_pandas(frame: pd.DataFrame, mark: str | None = None) -> Table:
     """Open a frame. An index other than 0, 1, 2, ... becomes a first column of row names."""
     names = [str(name) for name in frame.columns]
     index = frame.index
@@ -22,7 +22,7 @@ def open_pandas(frame: pd.DataFrame) -> Table:
     def chunks() -> Iterator[Chunk]:
         for span, rows, fraction in _spans(*frame.shape):
             row_names = [_from_pandas(index[span].to_flat_index())] if has_row_names else []
-            yield Chunk(row_names + _columns(frame.iloc[span]), rows, fraction)
+            yield Chunk(row_names + _columns(frame.iloc[span], mark), rows, fraction)
 
     return Table(names, chunks, has_row_names)
 
@@ -31,45 +31,33 @@ def open_polars(frame: Any) -> Table:
     def chunks() -> Iterator[Chunk]:
         for span, rows, fraction in _spans(*frame.shape):
             columns = frame[span].to_arrow().columns
-            yield Chunk([_uniform(column) for column in columns], rows, fraction)
+            yield Chunk([uniform(column) for column in columns], rows, fraction)
 
     return Table(list(frame.columns), chunks)
 
 
 def _spans(n_rows: int, n_columns: int) -> Iterator[tuple[slice, Any, float]]:
-    step = max(1, CHUNK_CELLS // max(1, n_columns))
+    step = chunk_rows(n_columns)
     for start in range(0, n_rows, step):
         stop = min(start + step, n_rows)
         yield slice(start, stop), np.arange(start + 1, stop + 1, dtype=np.int64), stop / n_rows
 
 
-def _columns(frame: pd.DataFrame) -> list[pa.Array]:
+def _columns(frame: pd.DataFrame, mark: str | None) -> list[pa.Array]:
     """Convert NumPy columns a block at a time: a Series for each is slow in a wide frame."""
     by_type = defaultdict(list)
     for j, dtype in enumerate(frame.dtypes):
         by_type[dtype if isinstance(dtype, np.dtype) and dtype.kind in "fiu" else None].append(j)
-    columns = {j: _from_pandas(frame.iloc[:, j]) for j in by_type.pop(None, [])}
+    columns = {j: _from_pandas(frame.iloc[:, j], mark) for j in by_type.pop(None, [])}
     for positions in by_type.values():
         block = frame.iloc[:, positions].to_numpy().T
         columns.update(zip(positions, map(pa.array, block), strict=True))
     return [columns[j] for j in range(frame.shape[1])]
 
 
-def _from_pandas(cells: "pd.Series[Any] | pd.Index[Any]") -> pa.Array:
+def _from_pandas(cells: "pd.Series[Any] | pd.Index[Any]", mark: str | None = None) -> pa.Array:
     try:
-        return _uniform(pa.array(cells, from_pandas=True))
+        return uniform(pa.array(cells, from_pandas=True))
     except (pa.ArrowException, TypeError, OverflowError):  # mixed types, which Arrow cannot hold
-        text = [str(cell) for cell in cells]
+        text = [spell(cell, mark) for cell in cells]
         return pa.array(text, pa.string(), mask=np.asarray(cells.isna()))
-
-
-def _uniform(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """Make one array of a column, with a single type for Arrow's several kinds of text."""
-    if isinstance(column, pa.ChunkedArray):
-        column = column.combine_chunks()
-    kind = column.type
-    if pa.types.is_dictionary(kind):
-        return pa.DictionaryArray.from_arrays(column.indices, _uniform(column.dictionary))
-    if kind in (pa.large_string(), pa.string_view(), pa.null()):
-        return column.cast(pa.string())
-    return column

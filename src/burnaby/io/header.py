@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from burnaby.io.names import fold
 
+HEAD_ROWS = 200  # searched for the header
+
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
     """Return the position of the first row that names a wanted column.

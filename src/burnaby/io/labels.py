@@ -1,5 +1,6 @@
 """Turn cells into the levels of a group, a unit or a factor."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +13,9 @@ import pyarrow.compute as pc
 from burnaby.errors import listing
 from burnaby.io.names import fold
 from burnaby.io.numbers import holds_numbers, numeric_codes
-from burnaby.io.table import MISSING, Chunk, as_text
+from burnaby.io.table import MISSING, Chunk, as_text, decoded
+
+_UNSURE = re.compile(r"unknown|unidentified|undetermined|indeterminate|(unk|indet)\.?|\?.*|.*\?\)?")
 
 
 class Labels:
@@ -48,8 +51,8 @@ class Labels:
         notices = []
         if merged:
             notices.append(
-                f"Labels in {self.name!r} that differ only in case, spaces or Unicode form "
-                f"are one: read {listing(merged)}."
+                f"Labels in {self.name!r} that differ only in case, spaces, a final period or "
+                f"Unicode form are one: read {listing(merged)}."
             )
         if self._missing_words:
             words = listing(map(repr, sorted(self._missing_words)))
@@ -66,16 +69,39 @@ class Labels:
         if text in MISSING:
             self._missing_words.add(text)
             return None
-        usual = self._spelling.setdefault(key, cell)
+        usual = self._spelling.setdefault(key.removesuffix("."), cell)
         if cell != usual:
             self._variants[usual.strip()].add(cell)
         return usual.strip()
 
 
+class Groups(Labels):
+    """Labels among which "unknown", or a doubtful one such as "M?", is not a group."""
+
+    def __init__(self, name: str, position: int, unknown: Sequence[str] = ()) -> None:
+        super().__init__(name, position, unknown)
+        self._unsure: set[str] = set()
+
+    def notices(self) -> list[str]:
+        if not self._unsure:
+            return super().notices()
+        return [
+            *super().notices(),
+            f"Rows labelled {listing(map(repr, sorted(self._unsure)))} in {self.name!r} are "
+            "unknowns, and are not fitted. To make a group of such a label, rename it.",
+        ]
+
+    def _label(self, cell: object) -> object:
+        label = super()._label(cell)
+        if isinstance(label, str) and _UNSURE.fullmatch(fold(label)):
+            self._unsure.add(label)
+            return None
+        return label
+
+
 def _plain(column: pa.Array) -> pa.Array:
     """Keep text, numbers and booleans as they are, and spell out anything else."""
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+    column = decoded(column)
     if pa.types.is_string(column.type) or pa.types.is_boolean(column.type):
         return column
     return column if holds_numbers(column) else as_text(column)

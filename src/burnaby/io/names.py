@@ -10,7 +10,7 @@ from burnaby.errors import InputError, listing
 
 def fold(text: str) -> str:
     """Reduce text to what is left when case, outer spaces and Unicode form are ignored."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip().casefold()
+    return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
 def as_items(selection: str | Iterable[object]) -> list[str]:

@@ -16,6 +16,7 @@ _SLAB_CELLS = 100_000
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACERS = " '’\xa0\u202f"
 _THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+_DATE_OR_TIME = r"^(\d{4}-\d\d-\d\d|\d\d?:\d\d:\d\d)"
 
 
 def _pattern(mark: str, grouped: bool) -> str:
@@ -92,19 +93,23 @@ class Numbers:
             )
         self._mark = "," if commas > points else "."
 
-    def parse(self, chunk: Chunk, positions: Sequence[int], remedy: str) -> NDArray[np.float64]:
-        """Return rows × columns, NaN where missing. `remedy` is offered for a column of text."""
+    def convert(self, chunk: Chunk, positions: Sequence[int]) -> NDArray[np.float64]:
+        """Return rows × columns, NaN where missing and infinite where unreadable."""
         values = np.empty((len(positions), len(chunk.rows)))
         for span, cells in _slabs(chunk, positions):
             values[span] = self._convert(cells).reshape(-1, len(chunk.rows))
-        faults = np.isinf(values.T)
-        if faults.any():
-            i = int(faults.any(axis=1).argmax())
-            raise self._refusal(chunk, i, positions, values[:, i], remedy)
         return values.T
 
+    def parse(self, chunk: Chunk, positions: Sequence[int], remedy: str) -> NDArray[np.float64]:
+        """Convert, and refuse what is unreadable. `remedy` is offered for a column of text."""
+        values = self.convert(chunk, positions)
+        faults = np.isinf(values)
+        if faults.any():
+            i = int(faults.any(axis=1).argmax())
+            raise self._refusal(chunk, i, positions, values[i], remedy)
+        return values
+
     def _convert(self, cells: pa.Array) -> NDArray[np.float64]:
-        """Convert cells, marking the unreadable ones as infinite."""
         if holds_numbers(cells) or pa.types.is_boolean(cells.type):
             values = _floats(cells)
         else:
@@ -161,6 +166,11 @@ class Numbers:
             return InputError(f"{cell} repeats the header. Delete that row.")
         if not self.census(chunk, faulty[:1])[0][0] and len(chunk.rows) > 1:
             return InputError(f"{cell} is not a number, nor is the rest of the column. {remedy}")
+        if _matches(tidy, _DATE_OR_TIME).true_count:
+            return InputError(
+                f"{cell} is a date or a time. A spreadsheet can make one of an entry such as 3.5. "
+                "Format the cell as a number and type the measurement again."
+            )
         if i == 0 and len(faulty) > 1 and not np.isfinite(row).any():
             return InputError(
                 f"{cell} is not a number, nor is any measurement in that row. "

@@ -9,10 +9,11 @@ from burnaby.errors import InputError
 class ReadOptions:
     """Settings left at None are worked out from the table.
 
-    `missing` adds codes for a missing number, and `unknown` adds labels for an unknown group.
+    `sheet` is a name, or a number counted from 1. `missing` adds codes for a missing number, and
+    `unknown` adds labels for an unknown group.
     """
 
-    sheet: str | None = None
+    sheet: str | int | None = None
     encoding: str | None = None
     decimal: str | None = None
     missing: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """Tell from the data which columns are measurements, and which only look like them."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from burnaby.errors import InputError, listing
+from burnaby.io.bookkeeping import Bookkeeping, is_whole
+from burnaby.io.labels import Labels
 from burnaby.io.names import fold
 from burnaby.io.numbers import Numbers
 from burnaby.io.table import Chunk, Table, as_text, flags, is_text
@@ -20,14 +22,14 @@ _ID_NAME = re.compile(
     r"id|.+[ _.-]id|(specimen|individual|indiv|sample|subject|voucher|accession|catalog(ue)?)"
     r"[ _.-]?(id|no\.?|nr\.?|num|number|code|name)?"
 )
-_COUNTER_NAME = re.compile(r"index|row|rownames|obs|no\.|nr\.?|#|unnamed: 0")
+_WITH_UNIT = r"^\s*[+-]?\d[\d.,]*[ \xa0]?([mckuµμ]?[mg][²³23]?|in|px|deg|°|%)\s*$"
 _SUMMARY_WORDS = ("total", "totals", "grand total", "subtotal", "sum", "mean", "average", "median")
 
 
 def find_id(table: Table, chunk: Chunk, numbers: Numbers, taken: Collection[int]) -> int | None:
     """Pick a column named as an id, else the first of all-distinct text, else the row names."""
     free = [j for j in range(len(table.names)) if j not in taken]
-    named = [j for j in free if _named_as_id(table.names[j], chunk.columns[j])]
+    named = [j for j in free if _is_id(table.names[j], _id_decimals(table, chunk, j))]
     if named:
         return max(named, key=lambda j: _all_distinct(chunk.columns[j]))
     text = [j for j in free if is_text(chunk.columns[j])]
@@ -38,19 +40,36 @@ def find_id(table: Table, chunk: Chunk, numbers: Numbers, taken: Collection[int]
     return 0 if table.has_row_names else None
 
 
+def count_entries(
+    table: Table, chunk: Chunk, numbers: Numbers, positions: Sequence[int]
+) -> NDArray[np.int64]:
+    """Return for each column the counts that `numeric_columns` needs, which add over chunks."""
+    n_numbers, n_words = numbers.census(chunk, positions)
+    decimals, with_units = np.zeros((2, len(positions)), dtype=np.int64)
+    for k, j in enumerate(positions):
+        decimals[k] = _id_decimals(table, chunk, j)
+        if n_words[k] and is_text(chunk.columns[j]):
+            with_units[k] = pc.match_substring_regex(chunk.columns[j], _WITH_UNIT).true_count
+    return np.column_stack([n_numbers, n_words, decimals, with_units])
+
+
 def numeric_columns(
-    table: Table, chunk: Chunk, numbers: Numbers, candidates: Sequence[int]
+    table: Table, candidates: Sequence[int], entries: NDArray[np.int64]
 ) -> tuple[list[int], list[str]]:
     """Return the named columns in which at least half the entries are numbers, and notices."""
     kept = []
     left_out: dict[str, list[str]] = {}
-    for j, n_numbers, n_words in zip(candidates, *numbers.census(chunk, candidates), strict=True):
+    for j, counts in zip(candidates, entries.tolist(), strict=True):
+        n_numbers, n_words, decimals, with_units = counts
         name = table.names[j]
-        if not n_numbers:
+        reason: str | None
+        if with_units > max(n_numbers, n_words / 2):
+            reason = "having units in the cells, which belong in the header"
+        elif not n_numbers:
             reason = "empty" if name and not n_words else None
         elif not name:
             reason = None if j == 0 else "having no name in the header"
-        elif _named_as_id(name, chunk.columns[j]):
+        elif _is_id(name, decimals):
             reason = "identifying the specimen"
         elif n_numbers < n_words:
             reason = "mostly text"
@@ -59,51 +78,56 @@ def numeric_columns(
             continue
         if reason:
             left_out.setdefault(reason, []).append(name or f"column {j + 1}")
-    return kept, [_left_out(names, reason, chunk) for reason, names in left_out.items()]
+    return kept, [_left_out(names, reason) for reason, names in left_out.items()]
 
 
-def without_bookkeeping(
-    table: Table,
-    chunk: Chunk,
-    positions: Sequence[int],
-    values: NDArray[np.float64],
-    group: pd.Categorical,
+def plain_measurements(
+    table: Table, chunk: Chunk, numbers: Numbers, numeric: Sequence[int]
+) -> set[int]:
+    """Return those of the numeric columns that no later row could show to be bookkeeping."""
+    values = numbers.convert(chunk, numeric)
+    plain = ~is_whole(values) & ~np.isinf(values).any(axis=0)
+    return {j for k, j in enumerate(numeric) if plain[k] and fold(table.names[j]) != "id"}
+
+
+def survey(
+    table: Table, chunks: Iterable[Chunk], numbers: Numbers, doubtful: Sequence[int], groups: Labels
 ) -> tuple[list[int], list[str]]:
-    """Return the columns that are neither counters nor codes for the group, and notices."""
-    present = ~np.isnan(values)
-    whole = ((values == np.floor(values)) | ~present).all(axis=0) & present.any(axis=0)
-    group_codes = np.asarray(group.codes)
-    left_out: dict[str, list[int]] = {}
-    for k in np.flatnonzero(whole).tolist():
-        column, codes = values[present[:, k], k], group_codes[present[:, k]]
-        if _is_group_code(column[codes >= 0], codes[codes >= 0]):
-            left_out.setdefault("a code for the group", []).append(positions[k])
-        elif _COUNTER_NAME.fullmatch(fold(table.names[positions[k]])) or _counts(column, codes):
-            left_out.setdefault("a row counter", []).append(positions[k])
-    dropped = {j for found in left_out.values() for j in found}
-    notices = [
-        _left_out([table.names[j] for j in found], reason, chunk) + " --columns overrides this."
-        for reason, found in left_out.items()
-    ]
-    return [j for j in positions if j not in dropped], notices
+    """Read every row to find which of these columns are measurements. Return notices too."""
+    if not doubtful:
+        return [], []
+    entries = np.zeros((len(doubtful), 4), dtype=np.int64)
+    bookkeeping = Bookkeeping([table.names[j] for j in doubtful])
+    for chunk in chunks:
+        counts = count_entries(table, chunk, numbers, doubtful)
+        entries += counts
+        values = np.full((len(chunk.rows), len(doubtful)), np.nan)
+        some = np.flatnonzero(counts[:, 0]).tolist()
+        values[:, some] = numbers.convert(chunk, [doubtful[k] for k in some])
+        bookkeeping.add(values, groups.read(chunk))
+    numeric, notices = numeric_columns(table, doubtful, entries)
+    reasons = dict(zip(doubtful, bookkeeping.reasons(), strict=True))
+    for reason in filter(None, dict.fromkeys(reasons[j] for j in numeric)):
+        names = [table.names[j] for j in numeric if reasons[j] == reason]
+        notices.append(f"{_left_out(names, reason)} --columns overrides this.")
+    return [j for j in numeric if not reasons[j]], notices
 
 
 def refuse_summary_rows(
-    table: Table, chunk: Chunk, group: int, labels: pd.Categorical, id: int | None
+    table: Table, chunk: Chunk, id: int | None, group: int, labels: pd.Categorical | None
 ) -> None:
     """Refuse a row of totals or means, which would pass for a specimen."""
-    codes = np.asarray(labels.codes)
     for j in {0, group, id or 0}:
         if not is_text(chunk.columns[j]):
             continue
         words = pc.ascii_lower(pc.ascii_trim(chunk.columns[j], " :"))
         suspect = flags(pc.is_in(words, pa.array(_SUMMARY_WORDS)))
+        unlabelled = np.zeros_like(suspect) if labels is None else labels.codes < 0
         if j == group:  # "average" is a fair name for a group, but not for one last row
-            alone = np.bincount(codes + 1)[codes + 1] == 1
-            suspect &= alone & (codes >= 0) & (chunk.rows > chunk.rows[-1] - 5)
-            suspect &= chunk.fraction == 1
+            suspect[suspect] = ~pd.Index(words.filter(suspect).to_pylist()).duplicated(keep=False)
+            suspect &= ~unlabelled & (chunk.rows > chunk.rows[-1] - 5) & (chunk.fraction == 1)
         elif j != id:
-            suspect &= codes < 0
+            suspect &= unlabelled
         if suspect.any():
             i = int(suspect.argmax())
             raise InputError(
@@ -113,50 +137,21 @@ def refuse_summary_rows(
             )
 
 
-def _left_out(names: Sequence[str], reason: str, chunk: Chunk) -> str:
-    scope = "" if chunk.fraction == 1 else f", judging by the first {len(chunk.rows):,} rows"
-    return f"Left out as {reason}{scope}: {listing(names)}."
+def _left_out(names: Sequence[str], reason: str) -> str:
+    return f"Left out as {reason}: {listing(names)}."
 
 
-def _named_as_id(name: str, column: pa.Array) -> bool:
-    if not _ID_NAME.fullmatch(fold(name)):
-        return False
-    # ID is also an inner diameter or an interorbital distance.
-    decimals = pc.match_substring_regex(as_text(column), r"^-?\d*[.,]\d*[1-9]\d*$")
-    return fold(name) != "id" or 2 * decimals.true_count < len(column)
+def _is_id(name: str, decimals: int) -> bool:
+    return bool(_ID_NAME.fullmatch(fold(name))) and decimals < 0
+
+
+def _id_decimals(table: Table, chunk: Chunk, j: int) -> int:
+    """Count decimals less other cells under "ID", which is also an interorbital distance."""
+    if fold(table.names[j]) != "id":
+        return -1
+    decimals = pc.match_substring_regex(as_text(chunk.columns[j]), r"^-?\d*[.,]\d*[1-9]\d*$")
+    return int(decimals.true_count - decimals.false_count)
 
 
 def _all_distinct(column: pa.Array) -> bool:
     return len(pc.unique(as_text(column))) == len(column)
-
-
-def _is_group_code(column: NDArray[np.float64], codes: NDArray[np.int64]) -> bool:
-    if not len(column) or column.min() == column.max():
-        return False
-    per_group = np.zeros(int(codes.max()) + 1)
-    per_group[codes] = column
-    return bool((per_group[codes] == column).all()) and len(column) >= 2 * len(np.unique(codes))
-
-
-def _counts(column: NDArray[np.float64], codes: NDArray[np.int64]) -> bool:
-    """Recognise 1, 2, 3, ... in any order, with or without restarts.
-
-    Sorted measurements differ in having ties and gaps, and in not starting from 0 or 1.
-    """
-    start, span = column.min(), np.ptp(column) + 1
-    if span < 4 or span > 2 * len(column):
-        return False
-    steps = np.diff(column)
-    if start not in (0, 1):
-        return len(column) >= 50 and bool((steps == 1).all())
-    if (
-        np.mean((steps == 1) | ((steps < 0) & (column[1:] == start))) >= 0.9
-        and np.mean(steps == 1) > 0.7
-    ):
-        return True
-    tally = np.bincount((column - start).astype(np.int64))
-    if span >= 10 and tally.min() == tally.max():
-        return True
-    order = np.lexsort((column, codes))
-    within_group = np.arange(len(column)) - np.searchsorted(codes[order], codes[order])
-    return bool((column[order] == start + within_group).all())

@@ -2,25 +2,41 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
 from burnaby.errors import InputError
+from burnaby.io.files import File
 from burnaby.io.frames import open_pandas, open_polars
 from burnaby.io.options import ReadOptions
 from burnaby.io.table import Table
 from burnaby.io.text import open_text
 
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET = b"PAR1\x15"  # with the byte after, since PAR1 could be a column's name
+
 
 def open_table(table: object, wanted: Sequence[str], options: ReadOptions) -> Table:
-    """Open a path or a frame. `wanted` are names by which a file's header can be recognised."""
+    """Open a path, "-" or a frame. `wanted` are names by which a header can be recognised."""
+    file, start = None, b""
+    if isinstance(table, str | os.PathLike):
+        file = File(os.fspath(table))
+        with file.open() as raw:
+            start = raw.read(len(_PARQUET))
+    if file and start.startswith(_WORKBOOK):
+        from burnaby.io.workbook import open_workbook
+
+        return open_workbook(file, wanted, options)
     if options.sheet is not None:
         raise InputError("--sheet is for workbooks, and this table is not one. Leave it out.")
-    if isinstance(table, str | os.PathLike):
-        return open_text(Path(table), wanted, options)
+    if file and start == _PARQUET:
+        from burnaby.io.parquet import open_parquet
+
+        return open_parquet(file)
+    if file:
+        return open_text(file, wanted, options)
     if isinstance(table, pd.DataFrame):
-        return open_pandas(table)
+        return open_pandas(table, options.decimal)
     if hasattr(table, "to_arrow") and hasattr(table, "columns"):
         return open_polars(table)
     raise InputError(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from burnaby.errors import InputError, listing
 from burnaby.io import roles
-from burnaby.io.labels import Labels
+from burnaby.io.labels import Groups, Labels
 from burnaby.io.names import Header, as_items
 from burnaby.io.numbers import Numbers
 from burnaby.io.options import ReadOptions
@@ -112,12 +112,11 @@ class Specimens:
                 self.notices += [text for text in labels.notices() if text not in self.notices]
 
     def _batch(self, chunk: Chunk) -> Batch:
-        group, remedy = None, ""
+        group, group_at, remedy = None, 0, ""
         if self._group is not None:
-            group, remedy = self._group.read(chunk), roles.NOT_A_MEASUREMENT
-            roles.refuse_summary_rows(
-                self._rows.table, chunk, self._group.position, group, self._id
-            )
+            group, group_at = self._group.read(chunk), self._group.position
+            remedy = roles.NOT_A_MEASUREMENT
+        roles.refuse_summary_rows(self._rows.table, chunk, self._id, group_at, group)
         return Batch(
             values=self._numbers.parse(chunk, self._measured, remedy),
             rows=chunk.rows,
@@ -163,11 +162,12 @@ def read_training(
         Numbers(source.names, options),
     )
 
-    def labels(name: str, option: str, unknown: Sequence[str] = ()) -> Labels:
+    def labels(name: str, option: str) -> Labels:
         position = header.find(name, option)
-        return Labels(source.names[position], position, unknown)
+        return Labels(source.names[position], position)
 
-    groups = labels(group, "--group", options.unknown)
+    group_at = header.find(group, "--group")
+    groups = Groups(source.names[group_at], group_at, options.unknown)
     units = None if unit is None else labels(unit, "--unit")
     levels = {name: labels(name, "--ignore") for name in factors}
     slopes = {name: header.find(name, "--ignore") for name in covariates if name not in levels}
@@ -179,10 +179,11 @@ def read_training(
 
     first = rows.first()
     notices: list[str] = []
+    free = [j for j in range(source.has_row_names, len(source.names)) if j not in taken]
+    free = [j for j in free if j not in excluded]
     if columns is None:
-        free = [j for j in range(source.has_row_names, len(source.names)) if j not in taken]
-        free = [j for j in free if j not in excluded]
-        measured, notices = roles.numeric_columns(source, first, numbers, free)
+        entries = roles.count_entries(source, first, numbers, free)
+        measured, _ = roles.numeric_columns(source, free, entries)
     else:
         measured = [j for j in header.select(columns, "--columns", taken) if j not in excluded]
     if groups.position in measured:
@@ -190,11 +191,11 @@ def read_training(
     header.require_distinct_names(measured)
     numbers.settle_decimal(first, [*measured, *slopes.values()])
     if columns is None:
-        values = numbers.parse(first, measured, roles.NOT_A_MEASUREMENT)
-        measured, more = roles.without_bookkeeping(
-            source, first, measured, values, groups.read(first)
-        )
-        notices += more
+        plain = roles.plain_measurements(source, first, numbers, measured)
+        doubtful = [j for j in free if j not in plain]
+        others, notices = roles.survey(source, rows, numbers, doubtful, groups)
+        measured = sorted([*plain, *others])
+        header.require_distinct_names(others)
     if not measured:
         advice = "There are no numeric columns left to analyse. Name the measurements in --columns."
         raise InputError(" ".join([advice, *notices]))
@@ -259,7 +260,8 @@ def read_directions(table: object, *, options: ReadOptions = _DEFAULTS) -> pd.Da
     rows, numbers = _Rows(source, False), Numbers(source.names, options)
     first = rows.first()
     named = range(source.has_row_names, len(source.names))
-    positions, _ = roles.numeric_columns(source, first, numbers, named)
+    entries = np.sum([roles.count_entries(source, chunk, numbers, named) for chunk in rows], axis=0)
+    positions, _ = roles.numeric_columns(source, named, entries)
     if not positions:
         raise InputError("The directions have no numeric columns. Give one for each measurement.")
     Header(source.names).require_distinct_names(positions)

@@ -48,6 +48,33 @@ class Table:
     notices: tuple[str, ...] = ()
 
 
+def chunk_rows(n_columns: int) -> int:
+    return max(1, CHUNK_CELLS // max(1, n_columns))
+
+
+def uniform(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Make one array of a column, with a single type for Arrow's several kinds of text."""
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return pa.DictionaryArray.from_arrays(column.indices, uniform(column.dictionary))
+    if kind in (pa.large_string(), pa.string_view(), pa.null()):
+        return column.cast(pa.string())
+    return column
+
+
+def decoded(column: pa.Array) -> pa.Array:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def spell(cell: object, mark: str | None = None) -> str:
+    """Write a cell of a mixed column as text, a number exactly and with the decimal `mark`."""
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0").replace(".", mark or ".")
+    return str(cell)
+
+
 def is_text(column: pa.Array) -> bool:
     return bool(pa.types.is_string(column.type))
 

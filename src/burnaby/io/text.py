@@ -5,12 +5,12 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TextIO
 
 from burnaby.errors import InputError
 from burnaby.io.delimited import Layout, read_chunks, records
-from burnaby.io.header import find_header
+from burnaby.io.files import File
+from burnaby.io.header import HEAD_ROWS, find_header
 from burnaby.io.options import ReadOptions
 from burnaby.io.table import Chunk, Table
 
@@ -18,25 +18,24 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _ENCODING_BYTES = 4_000_000
 _HEAD_CHARACTERS = 500_000
-_HEAD_LINES = 200
 _SNIFF_CHARACTERS = 20_000
 _SNIFF_LINES = 40
 
 
-def open_text(path: Path, wanted: Sequence[str], options: ReadOptions) -> Table:
+def open_text(source: File, wanted: Sequence[str], options: ReadOptions) -> Table:
     """Open a delimited file whose header names some of the `wanted` columns."""
-    encoding = options.encoding or _encoding(path)
-    with _opened(path, encoding) as file:
-        lines = file.readlines(_HEAD_CHARACTERS)[:_HEAD_LINES]
+    encoding = options.encoding or _encoding(source)
+    with _opened(source, encoding) as file:
+        lines = file.readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
     if not any(line.strip("\ufeff \t\n") for line in lines):
-        raise InputError(f"{path} is empty. It needs a header and a row for each specimen.")
+        raise InputError(f"{source} is empty. It needs a header and a row for each specimen.")
     lines[0] = lines[0].removeprefix("\ufeff")
     if any("\0" in line for line in lines):
         raise InputError(
-            f"{path} is not a text table in {encoding}. Save it as CSV, or give --encoding."
+            f"{source} is not a text table in {encoding}. Save it as CSV, or give --encoding."
         )
 
-    separator = _separator(path, lines)
+    separator = _separator(source, lines)
     head = list(records(lines, separator, first_line=1))
     at = find_header([record.cells for record in head], wanted)
     header, body = head[at], [record.cells for record in head[at + 1 :] if any(record.cells)]
@@ -62,28 +61,27 @@ def open_text(path: Path, wanted: Sequence[str], options: ReadOptions) -> Table:
     )
 
     def chunks() -> Iterator[Chunk]:
-        with _opened(path, encoding) as file:
-            size = path.stat().st_size
-            yield from read_chunks(file, layout, lambda: file.buffer.tell() / size)
+        with _opened(source, encoding) as file:
+            yield from read_chunks(file, layout, lambda: file.buffer.tell() / source.size)
 
     return Table(names, chunks, has_row_names=not names[0], notices=tuple(notices))
 
 
-def _encoding(path: Path) -> str:
+def _encoding(source: File) -> str:
     import chardet
 
-    with _opened(path, "utf-8") as file:
+    with _opened(source, "utf-8") as file:
         sample = file.buffer.read(_ENCODING_BYTES)
     found = chardet.detect(sample, max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
-        raise InputError(f"{path} is not a text table. Save it as CSV, or give --encoding.")
+        raise InputError(f"{source} is not a text table. Save it as CSV, or give --encoding.")
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]  # accents may come later
 
 
 @contextmanager
-def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
+def _opened(source: File, encoding: str) -> Iterator[TextIO]:
     try:
-        with path.open("rb") as raw:
+        with source.open() as raw:
             try:
                 file = io.TextIOWrapper(raw, encoding)
             except LookupError:
@@ -92,16 +90,14 @@ def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
                 ) from None
             with file:
                 yield file
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
     except UnicodeError:
         raise InputError(
-            f"{path} is not all {encoding} text. Give its encoding, such as --encoding cp1252, "
+            f"{source} is not all {encoding} text. Give its encoding, such as --encoding cp1252, "
             "or save it as UTF-8."
         ) from None
 
 
-def _separator(path: Path, lines: Sequence[str]) -> str:
+def _separator(source: File, lines: Sequence[str]) -> str:
     import clevercsv
 
     filled = [line.strip(" \n") for line in lines if line.strip()][:_SNIFF_LINES]
@@ -110,7 +106,7 @@ def _separator(path: Path, lines: Sequence[str]) -> str:
     dialect = clevercsv.Sniffer().sniff("\n".join(filled[:count]), delimiters=_SEPARATORS)
     if dialect is None:
         raise InputError(
-            f"Cannot tell what separates the columns of {path}. "
+            f"Cannot tell what separates the columns of {source}. "
             "Use commas, semicolons, tabs, bars or spaces, the same in every row."
         )
     return str(dialect.delimiter or ",")

@@ -1,0 +1,50 @@
+"""Files that can be read again and again, even if they came through a pipe."""
+
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from burnaby.errors import InputError
+
+
+class File:
+    """A path, or "-" for standard input. A pipe is copied to a file that lasts as long as this."""
+
+    def __init__(self, name: str) -> None:
+        self._name = "standard input" if name == "-" else name
+        self._path = Path(name)
+        with self._explained():
+            if name == "-":
+                if sys.stdin.isatty():
+                    raise InputError("Nothing is piped to standard input. Give the table's path.")
+                self._spool(sys.stdin.buffer)
+            elif self._path.is_fifo():
+                with self._path.open("rb") as pipe:
+                    self._spool(pipe)
+            self.size = self._path.stat().st_size
+
+    def __str__(self) -> str:
+        return self._name
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        with self._explained(), self._path.open("rb") as raw:
+            yield raw
+
+    def _spool(self, pipe: BinaryIO) -> None:
+        with tempfile.NamedTemporaryFile(prefix="burnaby-", delete=False) as copy:
+            self._path = Path(copy.name)
+            weakref.finalize(self, self._path.unlink, missing_ok=True)
+            shutil.copyfileobj(pipe, copy)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"Cannot read {self}: {error.strerror or error}.") from None

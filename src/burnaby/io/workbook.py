@@ -1,0 +1,158 @@
+"""Excel and OpenDocument workbooks: choose the sheet, and read its cells as text."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import python_calamine as calamine
+
+from burnaby.errors import InputError, listing
+from burnaby.io.files import File
+from burnaby.io.header import HEAD_ROWS, find_header
+from burnaby.io.names import Header, fold
+from burnaby.io.options import ReadOptions
+from burnaby.io.table import Chunk, Table, chunk_rows, spell
+
+MOST_BYTES = 250_000_000  # unzipped; a sheet cannot be read a part at a time
+MOST_CELLS = 10_000_000
+
+_TOO_LARGE = "Save the table as CSV or Parquet, which can be of any size."
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    cells: calamine.CalamineSheet
+    merges: list[tuple[tuple[int, int], tuple[int, int]]]
+    header: int  # counted from the first row in use
+    names: list[str]
+
+
+def open_workbook(file: File, wanted: Sequence[str], options: ReadOptions) -> Table:
+    """Open the sheet that was asked for, or the one whose header names the `wanted` columns."""
+    try:
+        with file.open() as raw:
+            notices = _inspect(file, raw)
+            raw.seek(0)
+            with calamine.CalamineWorkbook.from_filelike(raw) as book:
+                names = _candidates(file, book, options.sheet)
+                sheets = [sheet for name in names if (sheet := _load(book, name, wanted))]
+    except calamine.PasswordError:
+        raise InputError(f"{file} is protected by a password. Save a copy without one.") from None
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"{file} is damaged, too large, protected by a password, or not a workbook ({error}). "
+            "Copy the table to a new workbook, or save it as CSV."
+        ) from None
+    if not sheets:
+        where = file if options.sheet is None else f"Sheet {names[0]!r} of {file}"
+        raise InputError(f"{where} is empty. It needs a header and a row for each specimen.")
+    sheet = _choose(file, sheets, wanted)
+    if len(sheets) > 1:
+        notices.append(f"Read the sheet {sheet.cells.name!r}. --sheet chooses another.")
+    chunks = list(_chunks(sheet, options.decimal))
+    return Table(sheet.names, lambda: iter(chunks), not sheet.names[0], tuple(notices))
+
+
+def _inspect(file: File, raw: BinaryIO) -> list[str]:
+    """Refuse a workbook that is too large, and give notice of formulas never calculated."""
+    archive = zipfile.ZipFile(raw) if raw.read(2) == b"PK" else None
+    size = file.size if archive is None else sum(part.file_size for part in archive.infolist())
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{file} holds {size / 1e6:,.0f} MB unzipped, and the limit for a workbook is "
+            f"{MOST_BYTES / 1e6:,.0f} MB. {_TOO_LARGE}"
+        )
+    if archive is None or not _lacks_results(archive):
+        return []
+    return [
+        "The workbook has formulas that were saved without being calculated, so they read as "
+        "empty or 0. If the table uses them, recalculate it in a spreadsheet program and save it."
+    ]
+
+
+def _lacks_results(archive: zipfile.ZipFile) -> bool:
+    """Libraries leave a result out, or put "" or 0 and ask for it to be calculated on opening."""
+    parts = archive.namelist()
+    deferred = "xl/workbook.xml" in parts and b'CalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    pattern = rb"</f>(</c>|<v ?/>|<v>0?</v>)" if deferred else rb"</f></c>"
+    sheets = (part for part in parts if part.startswith("xl/worksheets/"))
+    return any(re.search(pattern, archive.read(part)) for part in sheets)
+
+
+def _candidates(file: File, book: calamine.CalamineWorkbook, choice: str | int | None) -> list[str]:
+    """Return the visible worksheets, or the one chosen. A name wins over a number."""
+    if choice is None:
+        return [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if sheet.typ == calamine.SheetTypeEnum.WorkSheet
+            and sheet.visible == calamine.SheetVisibleEnum.Visible
+        ]
+    known = {str(number): name for number, name in enumerate(book.sheet_names, 1)}
+    if isinstance(choice, str):
+        known |= {fold(name): name for name in book.sheet_names}
+    if fold(str(choice)) not in known:
+        raise InputError(
+            f"{file} has no sheet {choice!r}. Give --sheet a number from 1 to "
+            f"{len(book.sheet_names)} or a name: {listing(map(repr, book.sheet_names), 20)}."
+        )
+    return [known[fold(str(choice))]]
+
+
+def _load(book: calamine.CalamineWorkbook, name: str, wanted: Sequence[str]) -> _Sheet | None:
+    try:
+        cells = book.get_sheet_by_name(name, load_merged_cells=True)
+        merges = cells.merged_cell_ranges
+    except calamine.MergedCellsNotSupported:  # in ODS
+        cells, merges = book.get_sheet_by_name(name, load_merged_cells=False), []
+    head = [[spell(cell).strip() for cell in row] for row in cells.to_python(nrows=HEAD_ROWS)]
+    if not any(map(any, head)):
+        return None
+    at = find_header(head, wanted)
+    return _Sheet(cells, merges, at, head[at])
+
+
+def _choose(file: File, sheets: Sequence[_Sheet], wanted: Sequence[str]) -> _Sheet:
+    headers = [Header(sheet.names) for sheet in sheets]
+    scores = [sum(bool(header.matches(name)) for name in wanted) for header in headers]
+    best = [sheet for sheet, score in zip(sheets, scores, strict=True) if score == max(scores)]
+    if len(best) == 1:
+        return best[0]
+    names = listing((repr(sheet.cells.name) for sheet in best), 20)
+    if wanted and not max(scores):
+        raise InputError(
+            f"No sheet of {file} has a column {wanted[0]!r}. Check the name, or give --sheet "
+            f"to see the columns of one: {names}."
+        )
+    raise InputError(f"Several sheets of {file} could be the table: {names}. Give --sheet.")
+
+
+def _chunks(sheet: _Sheet, mark: str | None) -> Iterator[Chunk]:
+    height, width = sheet.cells.height, sheet.cells.width
+    if height * width > MOST_CELLS:
+        raise InputError(
+            f"Sheet {sheet.cells.name!r} spans {height:,} rows and {width:,} columns, and the "
+            f"limit is {MOST_CELLS:,} cells. {_TOO_LARGE}"
+        )
+    top, left = sheet.cells.start or (0, 0)
+    rows: list[list[Any]] = sheet.cells.to_python()
+    for (first, j), (last, _) in sheet.merges:  # a label merged down a column is each row's label
+        if first - top > sheet.header and 0 <= j - left < width:
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[j - left] = rows[first - top][j - left]
+    while not any(spell(cell).strip() for cell in rows[-1]):
+        rows.pop()
+    step = chunk_rows(width)
+    for start in range(sheet.header + 1, len(rows), step):
+        stop = min(start + step, len(rows))
+        columns = [
+            pa.array([spell(cell, mark) for cell in column], pa.string())
+            for column in zip(*rows[start:stop], strict=True)
+        ]
+        numbers = np.arange(start, stop, dtype=np.int64) + top + 1
+        yield Chunk(columns, numbers, stop / len(rows)).without_blank_rows()
