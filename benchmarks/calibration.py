@@ -1,6 +1,7 @@
 """How often the default test claims too many dimensions. Rewrites the results in the manual."""
 
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 import burnaby as bb
 from burnaby.core.wilks import Roots, first_standing
+from burnaby.errors import NotTestableError
 
 DOCS = Path(__file__).parents[1] / "docs"
 SAMPLES = 2_000
@@ -29,12 +31,12 @@ def rates(design, samples=SAMPLES):
     rng, rows, true = np.random.default_rng(0), [], len(design.roots)
     for _ in range(samples):
         X, y, options = design.sample(rng)
-        if design in WIDE:
-            rows.append([bb.permutation_test(X, y, rng=rng, **options).p_value <= 0.05])
-            continue
-        found = bb.dimensionality(X, y, rng=rng, **options)
-        theirs = textbook(X, y, **options)
-        rows.append([found.n_dimensions > true, theirs > true, found.method == "bootstrap"])
+        with suppress(NotTestableError):  # the rates are among the samples that were tested
+            if design in WIDE:
+                rows.append([bb.permutation_test(X, y, rng=rng, **options).p_value <= 0.05])
+                continue
+            found, theirs = bb.dimensionality(X, y, rng=rng, **options), textbook(X, y, **options)
+            rows.append([found.n_dimensions > true, theirs > true, found.method == "bootstrap"])
     return np.mean(rows, axis=0)
 
 

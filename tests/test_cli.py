@@ -53,7 +53,7 @@ def test_advice_on_gaps_works_when_followed(run, tmp_path):
     command = ["analyze", tmp_path / "gaps.csv", "--group", "group"]
     code, _, err = run(*command)
     assert code == 2
-    assert 'the whole of OM. To keep them, add --exclude "RW"' in err
+    assert 'the whole of OM. To keep most of every group, add --exclude "RW"' in err
     assert json.loads(run(*command, "--exclude", "RW", "--json")[1])["n"] == 199
 
 

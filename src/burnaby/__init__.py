@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from burnaby.inference.planning import plan_study as plan_study
     from burnaby.inference.simulation import simulate_size as simulate_size
     from burnaby.model.fitted import Model as Model
+    from burnaby.model.fitted import load as load
     from burnaby.model.ignore import Covariate as Covariate
     from burnaby.model.ignore import Directions as Directions
     from burnaby.model.ignore import Factor as Factor
@@ -39,7 +40,7 @@ _NAMES = {
     "errors": ("BurnabyError",),
     "inference.dimensionality": ("dimensionality",),
     "inference.leave_one_out": ("leave_one_out",),
-    "model.fitted": ("Model",),
+    "model.fitted": ("Model", "load"),
     "model.ignore": ("Covariate", "Directions", "Factor", "Growth", "Size"),
     "estimators": ("InvariantLDA", "InvariantPCA", "InvariantQDA"),
     "model.parameters": ("from_parameters",),

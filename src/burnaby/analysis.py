@@ -1,6 +1,7 @@
 """The main job: from a table of specimens to an answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +11,13 @@ from burnaby.core.metric import Shrinkage
 from burnaby.errors import InputError
 from burnaby.inference.dimensionality import check_test
 from burnaby.inference.findings import Findings
+from burnaby.inference.folds import choose_scheme
 from burnaby.inference.testing import run_tests
+from burnaby.inference.unknowns import identify_unknowns
 from burnaby.inference.validation import validate
 from burnaby.io.options import ReadOptions
 from burnaby.io.specimens import read_training
+from burnaby.io.writing import paths_among
 from burnaby.model.collection import Collection
 from burnaby.model.fitting import train
 from burnaby.model.ignore import Factor, Ignore, Slope
@@ -22,6 +26,7 @@ from burnaby.present.records import analysis_record
 from burnaby.present.summary import summary
 from burnaby.present.tables import all_tables
 from burnaby.present.terminal import paragraph
+from burnaby.progress import progress
 
 
 class Analysis(Findings):
@@ -41,10 +46,6 @@ class Analysis(Findings):
         return f"{summary(self)}\n\n{notices}".rstrip()
 
 
-def _texts(given: object) -> tuple[str, ...]:
-    return tuple(map(str, given)) if isinstance(given, list | tuple | set) else (str(given),)
-
-
 def analyze(
     table: Any,
     *,
@@ -52,23 +53,27 @@ def analyze(
     columns: str | Sequence[str] | None = None,
     exclude: str | Sequence[str] = (),
     id: str | None = None,
+    unit: str | None = None,
     log: bool | None = None,
     ignore: Ignore = None,
     rule: str = "linear",
     priors: Priors = "equal",
     shrinkage: Shrinkage = "auto",
+    select: bool | int = False,
+    folds: int | None = None,
     test: str = "auto",
     alpha: float = 0.05,
     permutations: int | None = None,
     rng: Any = 0,
     missing: object = (),
     unknown: object = (),
+    sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
 ) -> Analysis:
     """Ask whether groups differ apart from a nuisance, in how many dimensions, and how clearly."""
     check_test(test, alpha)
-    settings = settings_of(ignore, log, rule, priors, shrinkage)
+    settings = settings_of(ignore, log, rule, priors, shrinkage, select=select)
     slopes = [term for term in settings.terms if isinstance(term, Slope)]
     if unnamed := [term for term in slopes if term.name is None]:
         raise InputError(f"Give {type(unnamed[0]).__name__} the name of a column of the table.")
@@ -79,12 +84,25 @@ def analyze(
         columns=columns,
         exclude=exclude,
         id=id,
+        unit=unit,
         covariates=[name for name in names if not names[name]],
         factors=[name for name in names if names[name]],
-        options=ReadOptions(None, encoding, decimal, _texts(missing), _texts(unknown)),
+        options=ReadOptions.of(sheet, encoding, decimal, missing, unknown),
     )
-    collection = Collection(specimens, settings)
+    with progress("Reading") as specimens.progress:
+        collection = Collection(specimens, settings, unit)
     training = train(collection.summary, settings)
-    rows = collection.whole.rows if collection.whole else None
-    tests = run_tests(training.fit, training.model.labels, rows, test, alpha, permutations, rng)
-    return Analysis(training, collection, tests, validate(training, collection))
+    scheme = choose_scheme(training.fit, collection, folds)
+    tests = run_tests(training, collection, test, alpha, permutations, rng)
+    with progress("Cross-validating") as specimens.progress:
+        validation = validate(training, collection, scheme)
+    model = replace(
+        training.model,
+        rule=training.model.rule.without_rows(),
+        reference=validation.reference,
+        power=validation.power,
+        id_column=specimens.id,
+        inputs=paths_among(table),
+    )
+    unknowns = identify_unknowns(model, collection)
+    return Analysis(training, collection, tests, validation, model, unknowns)

@@ -224,8 +224,7 @@ class InvariantLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Discrimin
     @property
     def scalings_(self) -> Floats:
         """Raw canonical coefficients, p × axes."""
-        rule = self.model_.rule
-        return rule.canonical.coefficients[:, : rule.form.n_components]
+        return self.model_.axes
 
     @property
     def explained_variance_ratio_(self) -> Floats:

@@ -7,16 +7,21 @@ from typer import Argument, Option
 
 from burnaby import analysis, datasets
 from burnaby.cli import parsing
-from burnaby.cli.options import Alpha, Json, Seed
+from burnaby.cli.options import Alpha, Decimal, Encoding, Id, Json, Missing, Seed, Sheet
 from burnaby.cli.streams import tell
 from burnaby.inference.planning import plan_study
+from burnaby.io.writing import check_output, paths_among
+from burnaby.present.equations import classification_equations
 from burnaby.present.records import dumps
 from burnaby.present.simulations import plan_text
 from burnaby.present.summary import summary
+from burnaby.present.terminal import printable
 
 
 def analyze(
-    file: Annotated[str, Argument(help="A table with one row per specimen.")],
+    file: Annotated[
+        str, Argument(help="A table with one row per specimen, or - for standard input.")
+    ],
     group: Annotated[str, Option(metavar="COLUMN", help="The column of group labels.")],
     columns: Annotated[
         str | None, Option(metavar="A,B,C:F", help="The measurements. Default: numeric columns.")
@@ -24,8 +29,9 @@ def analyze(
     exclude: Annotated[
         list[str] | None, Option(metavar="A,B,C:F", help="Columns to leave out.")
     ] = None,
-    id: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column that names specimens.")
+    id: Id = None,
+    unit: Annotated[
+        str | None, Option(metavar="COLUMN", help="The animal or site that several rows share.")
     ] = None,
     log: Annotated[bool | None, Option("--log/--no-log", help="Take natural logs.")] = None,
     ignore: Annotated[
@@ -39,6 +45,15 @@ def analyze(
     rule: Annotated[str, Option(help="linear or quadratic.")] = "linear",
     priors: Annotated[str, Option(help="equal, proportional, or A=0.7,B=0.3.")] = "equal",
     shrinkage: Annotated[str, Option(help="auto, or a number from 0 to 1.")] = "auto",
+    select: Annotated[
+        bool, Option("--select", help="Choose a few measurements by forward selection.")
+    ] = False,
+    select_most: Annotated[
+        int | None, Option(metavar="N", help="Select, keeping at most N. Default: 10.")
+    ] = None,
+    folds: Annotated[
+        int | None, Option(metavar="K", help="Validate in K folds. Default: leave one out.")
+    ] = None,
     test: Annotated[
         str, Option(metavar="METHOD", help="auto, calibrated, bootstrap, rao, bartlett or hwang.")
     ] = "auto",
@@ -51,42 +66,59 @@ def analyze(
         Option(metavar="POWER", help="Take this as a pilot, and find the group size for POWER."),
     ] = None,
     seed: Seed = 0,
-    missing: Annotated[
-        list[str] | None, Option(metavar="CODE", help="A code for a missing value.")
-    ] = None,
+    missing: Missing = None,
     unknown: Annotated[
         list[str] | None, Option(metavar="LABEL", help="A label that means no group.")
     ] = None,
-    encoding: Annotated[str | None, Option(help="The file's encoding, such as cp1250.")] = None,
-    decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark: . or ,")] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    save: Annotated[
+        str | None, Option(metavar="MODEL.json", help="Save the model, for classify.")
+    ] = None,
+    equations: Annotated[
+        bool, Option("--equations", help="Print the classification functions.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Test whether groups differ apart from a nuisance, and how well they can be told apart."""
+    taken = [*paths_among(file, *parsing.direction_files(ignore or ()))]
+    for path in filter(None, [save]):
+        taken.append(check_output(path, taken))
     result = analysis.analyze(
         file,
         group=group,
         columns=columns,
         exclude=",".join(exclude) if exclude else (),
         id=id,
+        unit=unit,
         log=log,
         ignore=[parsing.term(text) for text in ignore or ()],
         rule=rule,
         priors=parsing.priors(priors),
         shrinkage=parsing.shrinkage(shrinkage),
+        select=select if select_most is None else select_most,
+        folds=folds,
         test=test,
         alpha=alpha,
         permutations=permutations,
         rng=seed,
         missing=missing or (),
         unknown=unknown or (),
+        sheet=sheet,
         encoding=encoding,
         decimal=decimal,
     )
     study = None if plan is None else plan_study(result, power=plan, alpha=alpha, rng=seed)
+    if save:
+        result.model.save(save)
     if json:
         print(dumps(result.to_dict() | ({"plan": asdict(study)} if study else {})), flush=True)
     else:
-        print(summary(result) + (f"\n\n{plan_text(study)}" if study else ""), flush=True)
+        print(summary(result))
+        if equations:
+            print("", *map(printable, classification_equations(result.model)), sep="\n")
+        print(f"\n{plan_text(study)}\n" if study else "", end="", flush=True)
     for notice in result.notices:
         tell(notice)
 

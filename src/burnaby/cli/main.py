@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from burnaby import __version__
-from burnaby.cli import analyze, simulate
+from burnaby.cli import analyze, classify, simulate
 from burnaby.cli.streams import tell
 from burnaby.errors import BurnabyError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(analyze.demo)
 app.command()(analyze.analyze)
+app.command()(classify.classify)
 app.command()(simulate.simulate)
 app.command()(simulate.plan)
 

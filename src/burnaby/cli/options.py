@@ -7,3 +7,8 @@ from typer import Option
 Alpha = Annotated[float, Option(help="The level of the tests.")]
 Seed = Annotated[int, Option(help="The seed of the random numbers.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+Id = Annotated[str | None, Option(metavar="COLUMN", help="The column that names specimens.")]
+Missing = Annotated[list[str] | None, Option(metavar="CODE", help="A code for a missing value.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+Encoding = Annotated[str | None, Option(help="The file's encoding, such as cp1250.")]
+Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: . or ,")]

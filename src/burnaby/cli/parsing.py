@@ -1,5 +1,7 @@
 """Options whose text stands for a Python value."""
 
+from collections.abc import Iterable
+
 from burnaby.core.metric import Shrinkage
 from burnaby.errors import InputError
 from burnaby.io.specimens import read_directions
@@ -7,12 +9,21 @@ from burnaby.model.ignore import Covariate, Directions, Factor, Growth, Size, Te
 from burnaby.model.settings import Priors
 
 
-def term(text: str) -> Term:
+def _parts(text: str) -> tuple[str, str, str, int | None]:
     """KIND, KIND:AXES, KIND:NAME or KIND:NAME:AXES."""
     kind, _, rest = text.partition(":")
     name, _, last = rest.rpartition(":")
     name, axes = (name, int(last)) if name and last.isdecimal() else (rest, None)
-    match kind.strip().lower():
+    return kind.strip().lower(), rest, name, axes
+
+
+def direction_files(texts: Iterable[str]) -> list[str]:
+    return [name for kind, _, name, _ in map(_parts, texts) if kind == "directions"]
+
+
+def term(text: str) -> Term:
+    kind, rest, name, axes = _parts(text)
+    match kind:
         case "size" if not rest:
             return Size()
         case "growth" if not rest or rest.isdecimal():

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, Ints, descending_eigh, inverse_root, squared_norms
+from burnaby.core.arrays import Floats, Ints, inverse_root, squared_norms
 from burnaby.core.blocks import map_blocks
 from burnaby.core.hypothesis import Hypothesis, deflate, group_contrasts, within_regressors
 from burnaby.core.scatter import Scatter
@@ -66,8 +66,7 @@ def sign_flips(model: Hypothesis, rows: Floats, codes: Ints) -> Noise:
 
 
 def _root(scatter: Scatter, coefficients: Floats) -> Floats:
-    roots, vectors = descending_eigh(coefficients.T @ scatter.times(coefficients))
-    return np.sqrt(np.maximum(roots, 0))[:, None] * vectors
+    return Scatter(coefficients.T @ scatter.times(coefficients)).root()
 
 
 def group_normals(model: Hypothesis) -> Noise:

@@ -39,7 +39,7 @@ def has_closed_form(fit: Fit) -> bool:
     needed = ROWS_PER_DIMENSION * widest if rule.form.shrinkage == "auto" else widest
     spare = moments.dof - 1 - len(fit.nuisance.regressors) - widest - fit.nuisance.n_growth
     plain = not rule.shrinkage and rule.form.n_components is None
-    whole = len(rule.space.columns) == len(fit.columns)
+    whole = not fit.recipe.select
     return bool(plain and whole and dof - 1 >= needed + fit.nuisance.n_growth and spare >= 0)
 
 

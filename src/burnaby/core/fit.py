@@ -8,6 +8,7 @@ from burnaby.core.arrays import Ints
 from burnaby.core.moments import EPSILON, Moments
 from burnaby.core.nuisance import Nuisance, Plan, estimate_nuisance
 from burnaby.core.rule import Form, Rule, build_rule
+from burnaby.core.selection import select_columns
 from burnaby.errors import InputError
 
 
@@ -19,6 +20,7 @@ class Recipe:
     form: Form
     logged: bool = False
     resolution: float = EPSILON  # relative precision of the input
+    select: int | None = None  # the most measurements that stepwise selection may keep
 
 
 @dataclass(frozen=True)
@@ -53,5 +55,9 @@ def fit_moments(moments: Moments, recipe: Recipe) -> Fit:
     measured = moments if recipe.form.quadratic else moments.pooled()
     if moments.means.shape[1] > p:
         measured = measured.subset(slice(p))
-    rule = build_rule(measured, nuisance.known, nuisance.estimated, columns, recipe.form)
+    used = columns
+    if recipe.select:
+        directions = np.vstack([nuisance.known, nuisance.estimated])
+        used = select_columns(measured, directions, columns, recipe.select)
+    rule = build_rule(measured, nuisance.known, nuisance.estimated, used, recipe.form)
     return Fit(recipe, moments, columns, covariates, nuisance, rule)

@@ -99,6 +99,14 @@ class Rule:
         usable = np.intersect1d(self.space.columns, columns)
         return build_rule(self.moments, self.known, self.estimated, usable, self.form)
 
+    def without_rows(self) -> "Rule":
+        """The same rule, exactly as it is rebuilt from a model file."""
+        old = self.moments
+        within, *by_group = (each.without_rows() for each in (old.within, *old.by_group))
+        means, known, estimated = map(np.ascontiguousarray, (old.means, self.known, self.estimated))
+        moments = Moments(old.weights, means, within, tuple(by_group))
+        return build_rule(moments, known, estimated, self.space.columns, self.form)
+
 
 def build_rule(
     moments: Moments, known: Floats, estimated: Floats, columns: Ints, form: Form

@@ -33,6 +33,23 @@ class Scatter:
     def matrix(self) -> Floats:
         return self.array.T @ self.array if self.rooted else self.array
 
+    def root(self) -> Floats:
+        """Some R with R'R = S."""
+        if self.rooted:
+            return self.array
+        scale = np.sqrt(np.maximum(self.diagonal(), 0)) + (self.diagonal() <= 0)
+        roots, vectors = descending_eigh(self.array / scale / scale[:, None])
+        return np.asarray(np.sqrt(np.maximum(roots, 0))[:, None] * vectors * scale)
+
+    def without_rows(self) -> "Scatter":
+        """The same scatter, with a root turned to its principal axes, where no row shows."""
+        array = np.ascontiguousarray(self.array)
+        if self.rooted:
+            gram = array @ array.T
+            if np.abs(np.triu(gram, 1)).max(initial=0) > 1e-12 * gram.max(initial=0):
+                array = descending_eigh(gram)[1] @ array
+        return Scatter(array, self.rooted)
+
     def diagonal(self) -> Floats:
         return squared_norms(self.array.T) if self.rooted else self.array.diagonal()
 
@@ -40,7 +57,7 @@ class Scatter:
         """S @ columns."""
         return self.array.T @ (self.array @ columns) if self.rooted else self.array @ columns
 
-    def rows(self, index: slice) -> Floats:
+    def rows(self, index: Ints | slice) -> Floats:
         """Some rows of S."""
         return self.array[:, index].T @ self.array if self.rooted else self.array[index]
 

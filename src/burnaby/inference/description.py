@@ -4,18 +4,14 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats, squared_norms
+from burnaby.model.classification import axis_names
 from burnaby.model.fitted import Model
 
 
-def axis_names(count: int) -> list[str]:
-    return [f"CV{axis + 1}" for axis in range(count)]
-
-
 def by_variable(model: Model, values: Floats) -> pd.DataFrame:
-    """One row per measurement and one column per axis."""
-    return pd.DataFrame(
-        values, pd.Index(model.columns, name="variable"), axis_names(values.shape[1])
-    )
+    """One row per measurement in use, and one column per axis."""
+    index = pd.Index(model.used, name="variable")
+    return pd.DataFrame(values[model.rule.space.columns], index, axis_names(values.shape[1]))
 
 
 def axes(model: Model) -> pd.DataFrame:
@@ -31,9 +27,11 @@ def axes(model: Model) -> pd.DataFrame:
 def coefficients(model: Model) -> pd.DataFrame:
     """Raw coefficients, with the constant in the last row."""
     raw = model.rule.canonical.coefficients
-    index = pd.Index([*model.columns, "(constant)"], name="variable")
+    index = pd.Index([*model.used, "(constant)"], name="variable")
     constant = -model.rule.moments.centre @ raw
-    return pd.DataFrame(np.vstack([raw, constant]), index, axis_names(len(constant)))
+    return pd.DataFrame(
+        np.vstack([raw[model.rule.space.columns], constant]), index, axis_names(len(constant))
+    )
 
 
 def standardised(model: Model) -> pd.DataFrame:
@@ -51,10 +49,19 @@ def structure(model: Model, total: bool = False) -> pd.DataFrame:
         products = products + moments.between.T @ (moments.between @ raw)
         squares = squares + squared_norms(moments.between.T)
     scale = np.outer(squares, (raw * products).sum(axis=0))
-    scale[np.delete(np.arange(len(raw)), model.rule.space.columns)] = 0
     return by_variable(model, products / np.sqrt(np.where(scale > 0, scale, np.nan)))
 
 
 def centroids(model: Model) -> pd.DataFrame:
     values = model.rule.canonical.centroids
     return pd.DataFrame(values, pd.Index(model.labels, name="group"), axis_names(values.shape[1]))
+
+
+def cutoff(model: Model) -> float | None:
+    """The score above which a specimen goes to the second of two groups, under the linear rule."""
+    if len(model.labels) != 2 or model.rule.own or not model.priors.all():
+        return None
+    low, high = model.rule.canonical.centroids[:, 0]
+    if high - low < 1e-9:
+        return None
+    return float((low + high) / 2 + np.log(model.priors[0] / model.priors[1]) / (high - low))

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats
-from burnaby.inference import description
 from burnaby.inference.dimensionality import Dimensionality
 from burnaby.inference.testing import Tests
+from burnaby.inference.unknowns import Unknowns
 from burnaby.inference.validation import Validation
+from burnaby.model.classification import axis_names
 from burnaby.model.collection import Collection
 from burnaby.model.fitted import Model
 from burnaby.model.fitting import Training
@@ -22,6 +23,8 @@ class Findings:
     collection: Collection
     tests: Tests
     validation: Validation
+    model: Model
+    unlabelled: Unknowns
 
     @property
     def dimensionality(self) -> Dimensionality | None:
@@ -34,9 +37,14 @@ class Findings:
         return self.tests.withheld
 
     @property
-    def model(self) -> Model:
-        """The fitted rule."""
-        return self.training.model
+    def unknowns(self) -> pd.DataFrame | None:
+        """The table's unlabelled rows, as `Model.classify` gives them."""
+        return self.unlabelled.table
+
+    @property
+    def composition(self) -> pd.DataFrame | None:
+        """Each group's share of the unlabelled rows, as `Model.composition` gives it."""
+        return self.unlabelled.composition
 
     @property
     def eigenvalues(self) -> Floats:
@@ -49,7 +57,7 @@ class Findings:
         parts = list(self.collection.parts())
         values = np.vstack([self.model.scores(part.rows.values) for part in parts])
         ids = pd.Index([id for part in parts for id in part.ids.to_pylist()], name="id")
-        return pd.DataFrame(values, ids, description.axis_names(values.shape[1]))
+        return pd.DataFrame(values, ids, axis_names(values.shape[1]))
 
     @property
     def notices(self) -> list[str]:
@@ -60,4 +68,5 @@ class Findings:
             *source.census.notices,
             *self.training.notices,
             *self.validation.notices,
+            *self.unlabelled.notices,
         ]

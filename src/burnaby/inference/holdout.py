@@ -13,6 +13,7 @@ from burnaby.core.typicality import position_coefficients, predictive_tail
 from burnaby.errors import InputError
 from burnaby.model.rows import Rows
 from burnaby.model.summary import summarise
+from burnaby.progress import progress
 
 
 @dataclass(frozen=True)
@@ -96,9 +97,11 @@ def leave_each_out(fit: Fit, rows: Rows) -> HeldOut:
             held.own[:, block] = np.where(left.exact, np.broadcast_arrays(*own), np.nan)
 
         map_blocks(work, len(rows), _step(fit))
-    for row in np.flatnonzero(~held.assessed & (fit.moments.weights[rows.codes] > 1)):
-        index = np.array([row])
-        judge(held, fit_without(fit, rows, index), rows, index)
+    left = np.flatnonzero(~held.assessed & (fit.moments.weights[rows.codes] > 1))
+    with progress("Cross-validating") as show:
+        for done, index in enumerate(left[:, None]):
+            judge(held, fit_without(fit, rows, index), rows, index)
+            show(done / len(left))
     return held
 
 

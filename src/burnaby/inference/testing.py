@@ -1,21 +1,25 @@
 """Every test of one analysis, each given or withheld with its reason."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from burnaby.core.fit import Fit
+from burnaby.core.fit import fit_moments
 from burnaby.core.hypothesis import Hypothesis, SingularError, hypothesis
 from burnaby.core.manova import box_m, holm, manova
+from burnaby.core.rule import Form
 from burnaby.errors import InputError, NotTestableError
 from burnaby.inference.dimensionality import Dimensionality, test_dimensions
 from burnaby.inference.permutation import PermutationTest, pair_index, permute
 from burnaby.inference.resampling import draws_for
-from burnaby.model.rows import Labels, Rows
+from burnaby.model.collection import Collection
+from burnaby.model.fitting import Training
+from burnaby.model.rows import Labels
+from burnaby.model.units import fit_units, unit_means
 
 MOST_COMPARED = 100  # groups, for tests of every pair
 MOST_PERMUTED = 30
@@ -29,6 +33,7 @@ class Tests:
     dimensionality: Dimensionality | None = None
     permutation: PermutationTest | None = None
     withheld: str = ""  # why there is no test of dimensionality
+    n_units: int = 0  # if the tests are of units' means
 
     @cached_property
     def manova(self) -> pd.DataFrame | None:
@@ -64,27 +69,36 @@ class Tests:
 
 
 def run_tests(
-    fit: Fit,
-    labels: Labels,
-    rows: Rows | None,
+    training: Training,
+    collection: Collection,
     method: str,
     alpha: float,
     permutations: int | None,
     rng: Any,
 ) -> Tests:
     """A permutation test runs if it is asked for, or if it is the only test there can be."""
+    fit, labels = training.fit, training.model.labels
+    rows = None if collection.whole is None else collection.whole.rows
+    rows = unit_means(collection) if collection.unit else rows
     if permutations is not None and rows is None:
         raise InputError("The table is too large to permute. Leave out --permutations.")
+    n_units = len(rows) if rows and collection.unit else 0
     model, dimensions, permutation, withheld = None, None, None, ""
     try:
+        if rows and n_units:
+            fit = fit_units(fit, rows)
+        elif fit.recipe.select:  # measurements chosen for their separation would bias the tests
+            fit = fit_moments(fit.moments, replace(fit.recipe, form=Form(), select=None))
         model = hypothesis(fit)
         dimensions = test_dimensions(model, rows, method, alpha, rng)
-    except NotTestableError as error:
+    except SingularError as error:
         withheld = str(error)
-        if isinstance(error, SingularError) and permutations is None:
-            pairs = len(labels) * (len(labels) - 1) if len(labels) <= MOST_PERMUTED else 0
-            permutations = max(draws_for(alpha), round(pairs / alpha) - 1)  # room for Holm
-    if rows is not None and permutations is not None:
+        pairs = len(labels) * (len(labels) - 1) if len(labels) <= MOST_PERMUTED else 0
+        if permutations is None:  # with room for Holm's adjustment
+            permutations = max(draws_for(alpha), round(pairs / alpha) - 1)
+    except NotTestableError as error:
+        withheld, permutations = str(error), None
+    if rows and permutations is not None:
         with suppress(NotTestableError):  # `withheld` has the reason already
             permutation = permute(fit, rows, permutations, rng)
-    return Tests(labels, alpha, model, dimensions, permutation, withheld)
+    return Tests(labels, alpha, model, dimensions, permutation, withheld, n_units)

@@ -22,3 +22,20 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+
+    @staticmethod
+    def of(
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
+        missing: object = None,
+        unknown: object = None,
+    ) -> "ReadOptions":
+        """`missing` and `unknown` may each be one value or several, of any type."""
+        return ReadOptions(sheet, encoding, decimal, _texts(missing), _texts(unknown))
+
+
+def _texts(given: object) -> tuple[str, ...]:
+    if isinstance(given, list | tuple | set):
+        return tuple(map(str, given))
+    return () if given is None else (str(given),)

@@ -103,15 +103,17 @@ class Specimens:
 
     def batches(self) -> Iterator[Batch]:
         """Yield every row in order, incomplete and unlabelled ones included."""
+        before = 0
         for chunk in self._rows:
-            yield self._batch(chunk)
+            yield self._batch(chunk, before)
+            before += len(chunk.rows)
             if self.progress is not None:
                 self.progress(chunk.fraction)
         for labels in (self._group, self._unit, *self._covariates.values()):
             if isinstance(labels, Labels):
                 self.notices += [text for text in labels.notices() if text not in self.notices]
 
-    def _batch(self, chunk: Chunk) -> Batch:
+    def _batch(self, chunk: Chunk, before: int) -> Batch:
         group, group_at, remedy = None, 0, ""
         if self._group is not None:
             group, group_at = self._group.read(chunk), self._group.position
@@ -120,7 +122,7 @@ class Specimens:
         return Batch(
             values=self._numbers.parse(chunk, self._measured, remedy),
             rows=chunk.rows,
-            ids=self._ids(chunk),
+            ids=self._ids(chunk, before),
             group=group,
             unit=None if self._unit is None else self._unit.read(chunk),
             covariates={
@@ -131,8 +133,8 @@ class Specimens:
             },
         )
 
-    def _ids(self, chunk: Chunk) -> pa.Array:
-        numbered = pa.array(chunk.rows).cast(pa.string())
+    def _ids(self, chunk: Chunk, before: int) -> pa.Array:
+        numbered = pa.array(before + 1 + np.arange(len(chunk.rows))).cast(pa.string())
         if self._id is None:
             return numbered
         ids = as_text(chunk.columns[self._id])
@@ -238,7 +240,7 @@ def read_unknowns(
     if absent:
         raise InputError(
             f"The table has no column {listing(map(repr, absent))}, which the model needs. "
-            "If it was not measured, add it as an empty column. "
+            "If it was not measured, name it in --exclude, or add it as an empty column. "
             f"The columns are: {listing(filter(None, source.names), 20)}."
         )
     measured = [header.find(name, "the header") for name in wanted]

@@ -57,11 +57,12 @@ class Census:
         if len(measured) == self.n_measured:
             advice = ["fill the gaps, or mark the groups that were not measured with --unknown"]
         raise InputError(
-            f"Leaving out incomplete rows would lose {cost}. To keep them, {' and '.join(advice)}."
+            f"Leaving out incomplete rows would lose {cost}. To keep most of every group, "
+            f"{' and '.join(advice)}."
         )
 
     def _to_exclude(self) -> list[str]:
-        """The emptiest columns, until every group keeps at least half of its rows."""
+        """The emptiest columns, until every group keeps two thirds of its rows."""
         labels, codes = np.unique([str(label) for label, _ in self._patterns], return_inverse=True)
         gaps = np.array([np.frombuffer(pattern, dtype=bool) for _, pattern in self._patterns])
         counts = np.array(list(self._patterns.values()))
@@ -70,7 +71,7 @@ class Census:
         dropped = np.zeros(len(self.columns), dtype=bool)
         while True:
             broken = gaps[:, ~dropped].any(axis=1)
-            short = np.bincount(codes, counts * broken) > sizes / 2
+            short = np.bincount(codes, counts * broken) > sizes / 3
             if not short.any():
                 return list(self.columns[dropped].tolist())
             dropped[((counts * short[codes] / sizes[codes]) @ gaps * ~dropped).argmax()] = True

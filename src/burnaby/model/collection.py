@@ -31,8 +31,8 @@ class Part:
 class Collection:
     """Reads the table once, for its census and its summary."""
 
-    def __init__(self, specimens: Specimens, settings: Settings) -> None:
-        self.specimens, self._settings = specimens, settings
+    def __init__(self, specimens: Specimens, settings: Settings, unit: str | None) -> None:
+        self.specimens, self._settings, self.unit = specimens, settings, unit
         summary: Summary | None = None
         census: Census | None = None
         held: list[Part] | None = []
@@ -41,7 +41,7 @@ class Collection:
             names = [
                 *specimens.columns,
                 *batch.covariates,
-                *["the unit"] * (batch.unit is not None),
+                *([] if unit is None else [unit]),
             ]
             census = census or Census(names, len(specimens.columns))
             if not (usable := census.add(batch.group, _missing(batch))).any():

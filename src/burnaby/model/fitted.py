@@ -1,7 +1,9 @@
 """The fitted model."""
 
+import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,16 @@ from scipy import special
 
 from burnaby.core.arrays import Floats, squared_norms
 from burnaby.core.rule import Rule, posteriors
-from burnaby.errors import InputError
+from burnaby.core.typicality import Reference
+from burnaby.errors import BurnabyWarning, InputError
+from burnaby.io.writing import PathLike, whole_file
+from burnaby.model import file_format
 from burnaby.model.arrays import in_order, map_rows
+from burnaby.model.classification import ATYPICAL, Classifier, open_unknowns
+from burnaby.model.composition import composition
 from burnaby.model.decisions import cost_matrix
 from burnaby.model.rows import Labels
+from burnaby.model.settings import Priors, priors_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,10 +44,79 @@ class Model:
     log: bool
     rule: Rule
     priors: Floats
+    reference: Reference | None = None  # for the typicalities of a shrunk rule
+    power: tuple[float, float] = (1, 0)  # that calibrates the likelihoods, with its error
+    id_column: str | None = None
+    inputs: tuple[Path, ...] = ()  # files that `save` must not replace
 
     def __repr__(self) -> str:
         kind = "quadratic" if self.rule.own else "linear"
         return f"<burnaby.Model: {kind}, {len(self.labels)} groups, {len(self.columns)} columns>"
+
+    @property
+    def used(self) -> list[str]:
+        """The measurements that the rule needs."""
+        return [self.columns[j] for j in self.rule.space.columns]
+
+    @property
+    def axes(self) -> Floats:
+        """Raw canonical coefficients, p × axes."""
+        return self.rule.canonical.coefficients[:, : self.rule.form.n_components]
+
+    def classify(
+        self, table: Any, *, id: str | None = None, atypical: float = ATYPICAL, **reading: Any
+    ) -> pd.DataFrame:
+        """Identify specimens, each on the measurements that it has.
+
+        Args:
+            table: A path or a frame, whose columns are matched by name.
+            id: The column that names the specimens.
+            atypical: A specimen is flagged if its typicality in every group is below this.
+            **reading: `sheet`, `encoding`, `decimal` and `missing`, as in `analyze`; and
+                `exclude`, for columns to treat as not measured.
+
+        Returns:
+            One row per specimen: `id`, `predicted`, `atypical`, `n_missing`, each group's
+            `posterior_` and `typicality_`, and the canonical scores if nothing is missing.
+        """
+        specimens = open_unknowns(self, table, id, **reading)
+        batches, classifier = specimens.batches(), Classifier(self, specimens.columns)
+        found = pd.concat(classifier.frames(batches, atypical), ignore_index=True)
+        for notice in classifier.notices:
+            warnings.warn(notice, BurnabyWarning, stacklevel=2)
+        return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
+
+    def composition(self, table: Any, **reading: Any) -> pd.DataFrame:
+        """Each group's maximum-likelihood `share` of an unlabelled sample.
+
+        `low` and `high` bound a 95% interval, which allows for the size of this sample and for
+        the error in the rule. `assigned` counts the likeliest groups, for comparison.
+        """
+        specimens = open_unknowns(self, table, None, **reading)
+        return composition(Classifier(self, specimens.columns), specimens.batches())
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, which `burnaby.load` reads."""
+        with whole_file(path, self.inputs) as file:
+            file.write(file_format.encode(self))
+
+    def with_priors(self, priors: Priors) -> "Model":
+        """The same model with other priors."""
+        return replace(
+            self, priors=priors_of(priors, self.labels.tolist(), self.rule.moments.weights)
+        )
+
+    def functions(self) -> pd.DataFrame:
+        """The linear rule's classification functions: a specimen goes to the largest.
+
+        The coefficients apply to natural logs if `log`. The constants include the priors.
+        """
+        if self.rule.own:
+            raise InputError("Only the linear rule has classification functions.")
+        values = np.vstack([self.rule.linear[0][self.rule.space.columns], self.constants])
+        return pd.DataFrame(
+            values, pd.Index([*self.used, "(constant)"], name="variable"), self.labels
+        )
 
     def posteriors(self, X: Any) -> Floats:
         """Posterior probabilities, n × g."""
@@ -63,8 +140,7 @@ class Model:
 
     def scores(self, X: Any) -> Floats:
         """Canonical scores, n × axes."""
-        axes = self.rule.canonical.coefficients[:, : self.rule.form.n_components]
-        return self._map(lambda rows: (rows - self.rule.moments.centre) @ axes, X)
+        return self._map(lambda rows: (rows - self.rule.moments.centre) @ self.axes, X)
 
     def distances(self) -> pd.DataFrame:
         """Mahalanobis distances D, not squared, between the means, with the pooled covariance."""
@@ -102,3 +178,8 @@ class Model:
 
     def _map(self, function: Callable[[Floats], NDArray[Any]], X: Any) -> NDArray[Any]:
         return map_rows(function, in_order(X, self.columns), self.columns, self.log)
+
+
+def load(path: PathLike) -> Model:
+    """Open a model that `Model.save` or `burnaby analyze --save` wrote."""
+    return Model(**file_format.read(path))

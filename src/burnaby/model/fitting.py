@@ -48,11 +48,29 @@ class Training:
         ]
 
     @property
+    def suspects(self) -> list[str]:
+        """A notice of columns whose near-perfect separation looks computed, and not measured."""
+        rule, names = self.fit.rule, list[str]()
+        spreads = np.sqrt(np.maximum(rule.moments.within.diagonal(), 0) / rule.moments.dof)
+        while not rule.shrinkage and rule.space.rank > 1 and len(names) < 5:
+            standardised = np.abs(rule.canonical.coefficients[:, 0]) * spreads
+            if rule.canonical.eigenvalues[0] < 30 or standardised.max() < 15:
+                break
+            names.append(self.model.columns[worst := standardised.argmax()])
+            rule = rule.restricted(np.delete(np.arange(len(spreads)), worst))
+        return [
+            f"Within groups, {listing(names)} can be computed almost exactly from the other "
+            "columns, and the small remainder separates the groups almost perfectly. If a formula "
+            "that depends on the group was used, the result is circular: add "
+            f'--exclude "{",".join(names)}".'
+        ] * bool(names)
+
+    @property
     def notices(self) -> list[str]:
         """What the fit left out or found among the columns."""
         names, space = np.array(self.model.columns), self.fit.rule.space
         out, separates = self._left_out
-        notices = self.separators
+        notices = self.separators + self.suspects
         if (constant := out & ~separates).any():
             notices.append(f"Left out {listing(names[constant])}: the same in every specimen.")
         rank = len(space.roots)
@@ -73,7 +91,7 @@ def recipe_of(summary: Summary, settings: Settings) -> Recipe:
     """The recipe for these data. Refuses a covariate that cannot be told from the groups."""
     layout = summary.layout
     plan = plan_of(settings.terms, layout.columns)
-    recipe = Recipe(plan, settings.form, settings.log, summary.resolution)
+    recipe = Recipe(plan, settings.form, settings.log, summary.resolution, settings.select)
     if layout.regressors:
         owners = np.repeat(
             [r.name for r in layout.regressors], [r.width for r in layout.regressors]

@@ -15,6 +15,8 @@ from burnaby.model.ignore import Ignore, Size, Term, require_count, terms_of
 
 Priors = Literal["equal", "proportional"] | Mapping[Any, float] | Sequence[float]
 
+FEW = 10  # the most measurements that selection keeps, unless told
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -22,6 +24,7 @@ class Settings:
     log: bool
     form: Form
     priors: Priors
+    select: int | None
 
 
 def require_choice(value: object, name: str, choices: Sequence[str]) -> None:
@@ -41,6 +44,7 @@ def settings_of(
     priors: Priors = "proportional",
     shrinkage: Shrinkage = "auto",
     n_components: int | None = None,
+    select: bool | int = False,
 ) -> Settings:
     terms = terms_of(ignore)
     if log not in (None, True, False):
@@ -55,7 +59,10 @@ def settings_of(
         raise InputError(f"shrinkage must be 'auto' or a number from 0 to 1, not {shrinkage!r}.")
     if n_components is not None:
         require_count(n_components, "n_components")
-    return Settings(terms, bool(log), Form(rule == "quadratic", shrinkage, n_components), priors)
+    if not isinstance(select, bool):
+        require_count(select, "The number of measurements to select")
+    form = Form(rule == "quadratic", shrinkage, n_components)
+    return Settings(terms, bool(log), form, priors, FEW if select is True else select or None)
 
 
 def by_label(given: Any, labels: Sequence[Any], what: str) -> list[Any]:

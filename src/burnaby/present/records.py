@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from burnaby.inference import description
 from burnaby.inference.findings import Findings
 from burnaby.present import sentences
 from burnaby.present.tables import all_tables
@@ -36,7 +37,7 @@ def analysis_record(found: Findings) -> dict[str, Any]:
             "answer": sentences.answer(found),
             "n": weights.sum(),
             "groups": dict(zip(model.labels, weights, strict=True)),
-            "columns": [model.columns[j] for j in model.rule.space.columns],
+            "columns": model.used,
             "log": model.log,
             "rank": model.rule.space.rank,
             "rule": "quadratic" if model.rule.own else "linear",
@@ -53,6 +54,7 @@ def analysis_record(found: Findings) -> dict[str, Any]:
             "cv_errors": checked.n_errors,
             "cv_accuracy": checked.accuracy,
             "chance": checked.chance,
+            "cutoff": description.cutoff(model),
             "notices": found.notices,
             "tables": {
                 name: table.frame.to_dict("split") for name, table in all_tables(found).items()

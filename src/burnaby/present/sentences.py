@@ -50,9 +50,11 @@ def _permuted(test: PermutationTest) -> str:
 
 def tests(found: Findings) -> list[str]:
     """Which test ran, and why."""
+    units = f"The tests are of {found.tests.n_units:,} means, one per {found.collection.unit}."
+    sentences = [units] * bool(found.tests.n_units)
     if (tests := found.dimensionality) is None:
-        return []
-    sentences = [f"{tests.method.capitalize()}, {tests.reason}."]
+        return sentences
+    sentences.insert(0, f"{tests.method.capitalize()}, {tests.reason}.")
     if len(found.training.fit.nuisance.estimated):
         sentences.append("It allows for the error in the estimated nuisance.")
     if permuted := found.tests.permutation:
@@ -64,10 +66,11 @@ def _accuracy(found: Findings) -> str:
     checked = found.validation
     if not checked.n_assessed:
         return "The groups are too small to cross-validate the identification of specimens."
+    low, high = checked.rates[["low", "high"]].to_numpy()[-1]
     return (
         f"In cross-validation, {percent(checked.accuracy)} of specimens go to the right group "
-        f"({counted(checked.n_errors, 'error')} in {checked.n_assessed:,}); "
-        f"chance is {percent(checked.chance)}."
+        f"({counted(checked.n_errors, 'error')} in {checked.n_assessed:,}; 95% interval "
+        f"{percent(low)} to {percent(high)}); chance is {percent(checked.chance)}."
     )
 
 
@@ -76,7 +79,7 @@ def data(found: Findings) -> str:
     model, census = found.model, found.collection.census
     sizes = zip(model.labels, model.rule.moments.weights, strict=True)
     n = model.rule.moments.total
-    used = [model.columns[j] for j in model.rule.space.columns]
+    used = [model.columns[j] for j in found.training.fit.columns]
     return (
         f"{counted(n, 'specimen')}{f' of {census.n_read:,} rows' if n < census.n_read else ''}, "
         f"by {found.collection.specimens.group}: "
@@ -109,6 +112,8 @@ def removed(found: Findings) -> list[str]:
         )
         if not np.isnan(angles).all():
             sentences.append(f"Each group's own growth is within {np.nanmax(angles):.1f}° of it.")
+    if training.settings.select:
+        return sentences or ["Nothing."]
     left = counted(found.model.rule.space.rank, "dimension")
     return [*sentences, f"That leaves {left}."] if sentences else [f"Nothing; {left}."]
 
@@ -123,7 +128,11 @@ def rule(found: Findings) -> str:
         + (", as specimens are few for the measurements" * (fitted.form.shrinkage == "auto"))
         + "; the tests do not use it."
     )
+    selected = (
+        f" Forward selection, repeated in every fold, chose {listing(found.model.used, 40)}; the "
+        "tests use every measurement."
+    ) * bool(found.training.settings.select)
     return (
         f"{'Quadratic' if fitted.own else 'Linear'}, with {priors} priors; validated by "
-        f"{found.validation.method}.{shrunk * bool(fitted.shrinkage)}"
+        f"{found.validation.method}.{selected}{shrunk * bool(fitted.shrinkage)}"
     )

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from burnaby.inference import description, ignored
 from burnaby.inference.findings import Findings
 from burnaby.model.fitted import Model
 from burnaby.present import formats
+from burnaby.present.equations import digits
 
 Format = Callable[[Any], str]
 
@@ -24,6 +26,10 @@ class Table:
 
     def header(self) -> list[str]:
         return [str(name or "") for name in self.frame.index.names] + [str(c) for c in self.frame]
+
+    def flat(self) -> pd.DataFrame:
+        """The frame with its labels as columns."""
+        return self.frame.reset_index(allow_duplicates=True)
 
     def cells(self) -> Iterator[list[str]]:
         """Each row as text, its labels first."""
@@ -45,7 +51,7 @@ class Table:
 
 TEST_FORMATS: dict[str, Format] = {
     **dict.fromkeys(("df", "df1", "df2"), formats.degrees_of_freedom),
-    **dict.fromkeys(("p", "p_rao", "p_holm"), formats.p_value),
+    **dict.fromkeys(("p", "p_rao", "p_holm", "typicality"), formats.p_value),
 }
 
 
@@ -98,6 +104,53 @@ def _of_model(
     return lambda found: Table(title, frame(found.model), default, special)
 
 
+def _accuracy(found: Findings) -> Table:
+    title = "Cross-validated accuracy, with 95% intervals; chance is "
+    title += formats.percent(found.validation.chance)
+    return Table(title, found.validation.rates, formats.percent)
+
+
+def _doubtful(found: Findings) -> Table | None:
+    frame = found.validation.doubtful
+    title = "Specimens misclassified in cross-validation, or atypical of their own group"
+    return Table(title, frame, formats.decimals, TEST_FORMATS) if len(frame) else None
+
+
+def _functions(found: Findings) -> Table | None:
+    if found.model.rule.own:
+        return None
+    title = "Classification functions" + " of the natural logs" * found.model.log
+    return Table(f"{title}: assign to the largest", found.model.functions(), digits(found.model))
+
+
+def _unknowns(found: Findings) -> Table | None:
+    frame = found.unknowns
+    return None if frame is None else Table("Specimens without a group", frame, formats.decimals)
+
+
+def verdict_table(model: Model, frame: pd.DataFrame, title: str = "") -> Table:
+    """Classified specimens, narrow enough to read: the likeliest group and its nearest rival."""
+    g, rows = len(model.labels), np.arange(len(frame))
+    chances, typical = (np.asarray(frame.iloc[:, start : start + g]) for start in (3, 3 + g))
+    best, rival = np.argsort(-chances, axis=1, kind="stable").T[:2]
+    known, labels = frame["predicted"].notna().to_numpy(), model.labels.astype(object)
+    columns = {
+        "predicted": np.where(known, labels[best], "(too little measured)"),
+        "posterior": chances[rows, best],
+        "typicality": typical[rows, best],
+        "next": np.where(known, labels[rival], ""),
+        "its posterior": chances[rows, rival],
+    }
+    kept = [*frame.columns[3 + 2 * g : 5 + 2 * g], "n_missing", "atypical"]
+    columns |= {name: frame[name].to_numpy() for name in kept}
+    return Table(title, pd.DataFrame(columns, frame.index), formats.decimals, TEST_FORMATS)
+
+
+def composition_table(shares: pd.DataFrame) -> Table:
+    title = "Composition of the unlabelled sample: maximum likelihood, with 95% intervals"
+    return Table(title, shares, formats.percent)
+
+
 TABLES: dict[str, Callable[[Findings], Table | None]] = {
     "groups": _groups,
     "ignored": _ignored,
@@ -118,6 +171,13 @@ TABLES: dict[str, Callable[[Findings], Table | None]] = {
     "distances": _of_model("Mahalanobis distances (D) between groups", Model.distances),
     "confusion": lambda found: Table(
         "Cross-validated assignments (rows are the true groups)", found.validation.confusion
+    ),
+    "accuracy": _accuracy,
+    "doubtful": _doubtful,
+    "functions": _functions,
+    "unknowns": _unknowns,
+    "composition": lambda found: (
+        None if found.composition is None else composition_table(found.composition)
     ),
 }
 

@@ -1,0 +1,55 @@
+"""Files are written whole or not at all, and never over an input."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from burnaby.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def paths_among(*tables: object) -> tuple[Path, ...]:
+    return tuple(
+        Path(each).expanduser().resolve() for each in tables if isinstance(each, str | os.PathLike)
+    )
+
+
+def check_output(path: PathLike, inputs: Iterable[Path] = ()) -> Path:
+    """The file that a path stands for, if it is one that may be written."""
+    (target,) = paths_among(path)
+    for source in inputs:
+        if target == source or (target.exists() and source.exists() and target.samefile(source)):
+            raise InputError(f"{path} is already an input or an output. Choose another name.")
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {path}: it is a folder or a device. Give a file's name.")
+    if not os.access(target.parent, os.W_OK) or (
+        target.exists() and not os.access(target, os.W_OK)
+    ):
+        raise InputError(f"Cannot write {path}: permission is denied.")
+    return target
+
+
+@contextmanager
+def whole_file(path: PathLike, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete."""
+    target = check_output(path, inputs)
+    draft = target.with_name(f".burnaby-{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        draft.unlink(missing_ok=True)

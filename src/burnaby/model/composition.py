@@ -1,0 +1,86 @@
+"""The share of each group in an unlabelled sample.
+
+Counting assigned labels is biased towards equal shares wherever groups overlap, so the shares are
+those of greatest likelihood.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from burnaby.core.arrays import Floats
+from burnaby.core.mixture import mixing_proportions
+from burnaby.core.rule import Rule, posteriors
+from burnaby.errors import InputError
+from burnaby.io.specimens import Batch
+from burnaby.model.classification import Classifier
+from burnaby.progress import progress
+
+DRAWS = 400
+MOST_RESAMPLED = 2_000  # rows; a larger sample is stood in for by this many of its rows
+MOST_CELLS = 50_000_000  # rows × groups
+
+
+def _likelihoods(rule: Rule, rows: Floats, power: float) -> Floats:
+    return posteriors(power * rule.log_densities(rows), np.ones(len(rule.moments.weights)))
+
+
+def composition(classifier: Classifier, batches: Iterable[Batch]) -> pd.DataFrame:
+    model, rng = classifier.model, np.random.default_rng(0)
+    g, found, n = len(model.labels), [], 0
+    assigned = np.zeros(g, int)
+    sample, keys = np.zeros((0, len(classifier.columns))), np.zeros(0)
+    for batch in batches:
+        measured, usable = classifier.measured(batch), [np.zeros(0, int)]
+        for index, rows, rule, _ in classifier.patterns(measured):
+            found.append(_likelihoods(rule, rows, model.power[0]))
+            best = posteriors(rule.log_densities(rows), model.priors).argmax(axis=0)
+            assigned += np.bincount(best, minlength=g)
+            usable.append(index)
+        places = np.concatenate(usable)
+        if (n := n + len(places)) * g > MOST_CELLS:
+            raise InputError(f"The limit for a composition is {MOST_CELLS // g:,} specimens.")
+        keys = np.append(keys, rng.random(len(places)))
+        kept = keys.argsort()[:MOST_RESAMPLED]
+        sample, keys = np.vstack([sample, measured[places]])[kept], keys[kept]
+    if not n:
+        raise InputError("No specimen has enough measurements to estimate a composition from.")
+    shares = mixing_proportions(np.hstack(found))
+    errors = np.array(list(_errors(classifier, sample, n, rng)))
+    # The redrawn means lie farther apart than the real ones, which biases the draws as the
+    # estimate itself is biased. So the interval covers the errors and their reflections.
+    reach = np.quantile(np.abs(errors), 0.95, axis=0)
+    low, high = np.quantile(errors, [0.025, 0.975], axis=0)
+    edge = 0.025 ** (1 / n)  # no sample this size can rule out a share beyond it
+    columns = {
+        "share": shares,
+        "low": np.clip(shares + np.minimum(low, -reach), 0, edge),
+        "high": np.clip(shares + np.maximum(high, reach), 1 - edge, 1),
+        "assigned": assigned,
+    }
+    return pd.DataFrame(columns, pd.Index(model.labels, name="group"))
+
+
+def _errors(
+    classifier: Classifier, sample: Floats, n: int, rng: np.random.Generator
+) -> Iterator[Floats]:
+    """Changes in the estimate when the sample is reweighted, and the means and power redrawn."""
+    moments, (power, error) = classifier.model.rule.moments, classifier.model.power
+    blocks = [(rows, rule) for _, rows, rule, _ in classifier.patterns(sample)]
+    each = [_likelihoods(rule, rows, power) for rows, rule in blocks]
+    centre = mixing_proportions(np.hstack(each))
+    root = moments.within.root() / np.sqrt(moments.dof)
+    sizes = np.sqrt(np.maximum(moments.weights, 1))[:, None]
+    with progress("Estimating the composition") as show:
+        for draw in range(DRAWS):
+            shifts = rng.standard_normal((len(sizes), len(root))) @ root / sizes
+            moved = replace(moments, means=moments.means + shifts)
+            drawn = power * np.exp(rng.normal(0, min(error / power, 1)))
+            each = [
+                _likelihoods(replace(rule, moments=moved), rows, drawn) for rows, rule in blocks
+            ]
+            weights = rng.gamma(n / len(sample), size=len(sample))
+            yield mixing_proportions(np.hstack(each), weights) - centre
+            show(draw / DRAWS)

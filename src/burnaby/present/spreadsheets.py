@@ -1,0 +1,67 @@
+"""Frames as CSV and XLSX, in which text stays text."""
+
+import codecs
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from burnaby.errors import InputError
+
+SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+
+
+def _inert(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+        return column
+    marked = pc.replace_substring_regex(column, r"^(\s*[=+\-@])", r"'\1")
+    return pc.if_else(pc.match_substring_regex(column, r"^[+\-]\d*\.?\d*$"), column, marked)
+
+
+def write_csv(file: BinaryIO, frames: Iterable[pd.DataFrame], delimiter: str = ",") -> None:
+    for index, frame in enumerate(frames):
+        texts = dict.fromkeys(frame.select_dtypes(exclude=["number", "bool"]), "string")
+        table = pa.Table.from_pandas(frame.astype(texts), preserve_index=False)
+        table = pa.table([_inert(column) for column in table.columns], table.column_names)
+        buffer = pa.BufferOutputStream()
+        options = pyarrow.csv.WriteOptions(include_header=not index, delimiter=delimiter)
+        pyarrow.csv.write_csv(table, buffer, options)
+        data = buffer.getvalue().to_pybytes()
+        if not index and not data.isascii():  # without the mark, Excel garbles accents
+            file.write(codecs.BOM_UTF8)
+        file.write(data)
+
+
+def _write_row(sheet: Any, row: int, values: Iterable[Any], style: Any = None) -> None:
+    for column, value in enumerate(values):
+        if isinstance(value, bool):
+            sheet.write_boolean(row, column, value)
+        elif isinstance(value, int | float) and math.isfinite(value):
+            sheet.write_number(row, column, value)
+        elif isinstance(value, str) and value.startswith("<r>"):  # would be taken for markup
+            sheet.write_rich_string(row, column, value[0], value[1], value[2:])
+        elif not pd.isna(value):
+            sheet.write_string(row, column, str(value), style)
+
+
+def write_xlsx(file: BinaryIO, sheets: Mapping[str, Iterable[pd.DataFrame]]) -> None:
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        bold = book.add_format({"bold": True})
+        for name, frames in sheets.items():
+            sheet, row = book.add_worksheet(name), 0
+            sheet.freeze_panes(1, 0)
+            for frame in frames:
+                if row + len(frame) >= SHEET_ROWS or frame.shape[1] > SHEET_COLUMNS:
+                    raise InputError("The table is too large for a worksheet. Use CSV or JSON.")
+                if not row:
+                    sheet.set_column(0, frame.shape[1] - 1, 16)
+                    _write_row(sheet, 0, frame.columns, bold)
+                for values in frame.itertuples(index=False, name=None):
+                    _write_row(sheet, row := row + 1, values)
