@@ -120,6 +120,7 @@ WIDE = [
     Design("Wide, weaker growth", (15,) * 3, 100, (), "growth", 3, effect=5),
     Design("Wide, covariate", (10, 15, 20), 100, (), "covariate", 3),
     Design("Wide, weak covariate", (15,) * 3, 100, (), "covariate", 3, effect=1.5),
+    Design("Wide, very weak covariate", (15,) * 3, 100, (), "covariate", 3, effect=0.6),
     Design("Wide, factor of 4 levels", (16,) * 3, 100, (), "factor", 2, levels=4),
     Design("Wide, covariate and growth", (15,) * 3, 100, (), "covariate growth", 3, effect=10),
 ]

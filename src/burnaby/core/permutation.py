@@ -14,7 +14,17 @@ from burnaby.core.fit import Fit
 from burnaby.core.hypothesis import require_defined_growth, within_regressors
 from burnaby.core.scatter import Scatter
 
-LEAST_RELIABILITY = 0.02  # the share of an estimated direction that is taken to be real
+LEAST_RELIABILITY = 0.1  # the share of an estimated direction that is taken to be real
+
+
+def _real_squares(squares: Floats, noise: Floats, dof: float) -> Floats:
+    """The directions' squared lengths less their error, and less one standard error of that."""
+    gram = noise @ noise.T if len(noise) < noise.shape[1] else noise.T @ noise
+    error = np.trace(gram) / dof + 1e-300
+    spread = max((gram**2).sum() / dof**2 - error**2 / dof, 0)  # the trace of covariance squared
+    real = np.maximum(squares - error, 0)
+    real = real - np.sqrt(2 * spread + 4 * real * spread / error)
+    return np.asarray(np.maximum(real, LEAST_RELIABILITY * squares + 1e-300))
 
 
 def invariant_rows(fit: Fit, rows: Floats, codes: Ints) -> tuple[Floats, Floats]:
@@ -22,7 +32,10 @@ def invariant_rows(fit: Fit, rows: Floats, codes: Ints) -> tuple[Floats, Floats]
     require_defined_growth(fit)
     moments, nuisance, columns = fit.moments, fit.nuisance, fit.columns
     values = (rows - moments.centre)[:, columns]
-    scale = np.sqrt(squared_norms(values.T))
+    free = project_off(
+        values, row_basis(np.vstack([nuisance.known, nuisance.estimated])[:, columns])
+    )
+    scale = np.sqrt(squared_norms(free.T) + 1e-10 * squared_norms(values.T))
     known = row_basis(nuisance.known[:, columns] / scale)
     values = project_off(values / scale, known)
     regressors = within_regressors(fit)
@@ -36,8 +49,7 @@ def invariant_rows(fit: Fit, rows: Floats, codes: Ints) -> tuple[Floats, Floats]
         values = project_off(values, axes)
         # Error lengthens an estimated direction, and so understates the positions along it.
         noise = values - project_off(project_off(means, known), axes)[codes]
-        error = squared_norms(noise).sum() / max(moments.dof - len(removed), 1)
-        real = np.maximum(lengths**2 - error, LEAST_RELIABILITY * lengths**2 + 1e-300)
+        real = _real_squares(lengths**2, noise, max(moments.dof - len(removed), 1))
         positions[:, removed] = (means @ axes.T / np.sqrt(real)) @ turn.T
     return values, within + positions[codes]
 
@@ -60,6 +72,7 @@ class Permutations:
             return None
         groups = np.linalg.svd(project_off(full, null), False)[2][: len(full) - len(null)]
         residuals = project_off(values.T, null)
+        residuals /= np.sqrt(squared_norms(residuals) + 1e-6)[:, None]
         roots, vectors = Scatter.of_rows(residuals).spectrum(np.ones(n), np.zeros((0, n)))
         ample = n - len(full) >= 3 * len(roots)
         return Permutations(
