@@ -10,8 +10,10 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
-def run(monkeypatch, capsys):
+def run(monkeypatch, capsys, tmp_path):
     """Run the command line, and return its exit code, standard output and standard error."""
+
+    monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["burnaby", *map(str, arguments)])

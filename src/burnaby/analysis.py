@@ -17,20 +17,26 @@ from burnaby.inference.unknowns import identify_unknowns
 from burnaby.inference.validation import validate
 from burnaby.io.options import ReadOptions
 from burnaby.io.specimens import read_training
-from burnaby.io.writing import paths_among
+from burnaby.io.writing import PathLike, make_folder, paths_among, whole_file
 from burnaby.model.collection import Collection
 from burnaby.model.fitting import train
 from burnaby.model.ignore import Factor, Ignore, Slope
-from burnaby.model.settings import Priors, settings_of
+from burnaby.model.settings import Priors, require_choice, settings_of
 from burnaby.present.records import analysis_record
+from burnaby.present.sentences import answer
+from burnaby.present.spreadsheets import write_xlsx
 from burnaby.present.summary import summary
 from burnaby.present.tables import all_tables
 from burnaby.present.terminal import paragraph
 from burnaby.progress import progress
 
+FIGURE_FORMATS = ("svg", "pdf", "png")
+
 
 class Analysis(Findings):
-    """The result of `analyze`. It prints as a summary."""
+    """The result of `analyze`. It prints as a summary, and renders in a notebook."""
+
+    # Matplotlib and Jinja are imported on first use, as they would double the start-up time.
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -40,6 +46,67 @@ class Analysis(Findings):
     def to_dict(self) -> dict[str, Any]:
         """What `burnaby analyze --json` prints."""
         return analysis_record(self)
+
+    def plot(self, figure: str = "canonical", *, ax: Any = None, **options: Any) -> Any:
+        """Draw a figure, and return its Matplotlib axes.
+
+        Args:
+            figure: "canonical", "loadings", "before", "after", "eigenvalues", "confusion",
+                "dendrogram" or "qq".
+            ax: The axes to draw on. By default, those of a new pyplot figure.
+            **options: For the canonical plot, `axes=(1, 3)` or `axes=(1,)`, and `arrows=False`.
+        """
+        from burnaby.present.figures.catalogue import plot_named
+
+        plot = plot_named(self, figure)
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = plot.blank(pyplot.figure)
+        plot.draw(self, ax, **options)
+        return ax
+
+    def save_figures(self, folder: PathLike, format: str = "svg") -> None:
+        """Save every figure in a folder, as "svg", "pdf" or "png"."""
+        from burnaby.present.figures.catalogue import catalogue, render
+
+        require_choice(format, "The format of figures", FIGURE_FORMATS)
+        target = make_folder(folder)
+        for name, plot in catalogue(self).items():
+            self._write(
+                target / f"{name}.{format}", render(self.plot(name, ax=plot.blank()), format)
+            )
+
+    def to_html(self, path: PathLike | None = None, *, command: str | None = None) -> str:
+        """The report as one self-contained page, written to `path` if that is given.
+
+        `command` replaces the Python call that the page gives for repeating the analysis.
+        """
+        from burnaby.present.page import page
+
+        text = page(self, command)
+        if path is not None:
+            self._write(path, text.encode(errors="replace"))
+        return text
+
+    def to_excel(self, path: PathLike) -> None:
+        """Write every table to an XLSX workbook, one to a sheet."""
+        tables = all_tables(self)
+        titles = [(name, table.title) for name, table in tables.items()]
+        lines = [("answer", text) for text in answer(self)] + [("note", t) for t in self.notices]
+        contents = pd.DataFrame(titles + lines, columns=["sheet", "contents"])
+        sheets = {"contents": [contents]} | {name: [each.flat()] for name, each in tables.items()}
+        with whole_file(path, self.model.inputs) as file:
+            write_xlsx(file, sheets)
+
+    def _write(self, path: PathLike, data: bytes) -> None:
+        with whole_file(path, self.model.inputs) as file:
+            file.write(data)
+
+    def _repr_html_(self) -> str:
+        from burnaby.present.page import notebook_cell
+
+        return notebook_cell(self)
 
     def __repr__(self) -> str:
         notices = "\n".join(paragraph(notice, "Note: ") for notice in self.notices)
@@ -72,6 +139,8 @@ def analyze(
     decimal: str | None = None,
 ) -> Analysis:
     """Ask whether groups differ apart from a nuisance, in how many dimensions, and how clearly."""
+    given, defaults = dict(locals()), analyze.__kwdefaults__ or {}
+    options = {k: v for k, v in given.items() if k != "table" and repr(v) != repr(defaults.get(k))}
     check_test(test, alpha)
     settings = settings_of(ignore, log, rule, priors, shrinkage, select=select)
     slopes = [term for term in settings.terms if isinstance(term, Slope)]
@@ -105,4 +174,4 @@ def analyze(
         inputs=paths_among(table),
     )
     unknowns = identify_unknowns(model, collection)
-    return Analysis(training, collection, tests, validation, model, unknowns)
+    return Analysis(training, collection, tests, validation, model, unknowns, scheme, options)

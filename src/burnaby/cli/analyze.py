@@ -1,5 +1,7 @@
 """`burnaby analyze` and `burnaby demo`."""
 
+import shlex
+import sys
 from dataclasses import asdict
 from typing import Annotated
 
@@ -9,8 +11,11 @@ from burnaby import analysis, datasets
 from burnaby.cli import parsing
 from burnaby.cli.options import Alpha, Decimal, Encoding, Id, Json, Missing, Seed, Sheet
 from burnaby.cli.streams import tell
+from burnaby.errors import InputError
 from burnaby.inference.planning import plan_study
 from burnaby.io.writing import check_output, paths_among
+from burnaby.model.ignore import Growth
+from burnaby.model.settings import require_choice
 from burnaby.present.equations import classification_equations
 from burnaby.present.records import dumps
 from burnaby.present.simulations import plan_text
@@ -73,6 +78,14 @@ def analyze(
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
+    report: Annotated[
+        str | None, Option(metavar="FILE.html", help="Write a report with figures.")
+    ] = None,
+    tables: Annotated[
+        str | None, Option(metavar="FILE.xlsx", help="Write every table to a workbook.")
+    ] = None,
+    figures: Annotated[str | None, Option(metavar="FOLDER", help="Save every figure.")] = None,
+    figure_format: Annotated[str, Option(help="svg, pdf or png.")] = "svg",
     save: Annotated[
         str | None, Option(metavar="MODEL.json", help="Save the model, for classify.")
     ] = None,
@@ -83,8 +96,11 @@ def analyze(
 ) -> None:
     """Test whether groups differ apart from a nuisance, and how well they can be told apart."""
     taken = [*paths_among(file, *parsing.direction_files(ignore or ()))]
-    for path in filter(None, [save]):
+    for path in filter(None, [save, report, tables]):
         taken.append(check_output(path, taken))
+    if tables and not tables.lower().endswith(".xlsx"):
+        raise InputError(f"--tables writes a workbook, so the name must end in .xlsx: {tables}.")
+    require_choice(figure_format, "--figure-format", analysis.FIGURE_FORMATS)
     result = analysis.analyze(
         file,
         group=group,
@@ -112,6 +128,12 @@ def analyze(
     study = None if plan is None else plan_study(result, power=plan, alpha=alpha, rng=seed)
     if save:
         result.model.save(save)
+    if report:
+        result.to_html(report, command=shlex.join(["burnaby", *sys.argv[1:]]))
+    if tables:
+        result.to_excel(tables)
+    if figures:
+        result.save_figures(figures, figure_format)
     if json:
         print(dumps(result.to_dict() | ({"plan": asdict(study)} if study else {})), flush=True)
     else:
@@ -123,7 +145,17 @@ def analyze(
         tell(notice)
 
 
-def demo() -> None:
+def demo(
+    report: Annotated[
+        str, Option(metavar="FILE.html", help="Where to write the report.")
+    ] = "burnaby-demo.html",
+) -> None:
     """Analyse 200 crabs: do two colour forms and two sexes differ apart from growth?"""
-    tell("burnaby analyze crabs.csv --group group --columns FL:BD --log --ignore growth", "$ ")
-    analyze(str(datasets.CRABS), group="group", columns="FL:BD", log=True, ignore=["growth"])
+    options = ["--group", "group", "--columns", "FL:BD", "--log", "--ignore", "growth"]
+    tell(command := shlex.join(["burnaby", "analyze", str(datasets.CRABS), *options]), "$ ")
+    result = analysis.analyze(
+        datasets.CRABS, group="group", columns="FL:BD", log=True, ignore=Growth()
+    )
+    print(summary(result), flush=True)
+    result.to_html(report, command=command)
+    tell(f"The report, with figures, is in {paths_among(report)[0]}", "")

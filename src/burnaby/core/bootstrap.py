@@ -28,20 +28,12 @@ class Noise:
     variances: Floats  # each group's, summed over those coordinates
 
 
-def _coefficients(model: Hypothesis) -> tuple[Floats, Floats]:
-    """Of the regressors, and of the residuals, for a row less its group's mean."""
-    regressors = within_regressors(model.fit)
-    values = np.zeros((len(regressors), model.whitener.shape[1]))
-    values[: len(model.whitener)] = model.whitener
-    return regressors, values - regressors @ (regressors.T @ model.fit.moments.within.times(values))
-
-
 def sign_flips(model: Hypothesis, rows: Floats, codes: Ints) -> Noise:
     """Noise from the residuals over sqrt(1 - leverage), each with a random sign."""
     moments, order = model.fit.moments, np.argsort(codes, kind="stable")
     g, codes = len(moments.weights), codes[order]
     centred = rows[order] - moments.means[codes]
-    regressors, residuals = (centred @ each for each in _coefficients(model))
+    regressors, residuals = (centred @ each for each in model.design())
     shares = 1 / np.sqrt(moments.weights[codes])
     free = 1 - shares**2 - squared_norms(regressors)
     bound = free < 1e-8  # such as a group's only row
@@ -72,7 +64,7 @@ def _root(scatter: Scatter, coefficients: Floats) -> Floats:
 def group_normals(model: Hypothesis) -> Noise:
     """The limit of `sign_flips` for many rows, which needs only each group's moments."""
     moments, m = model.fit.moments, model.whitener.shape[1]
-    regressors, residuals = _coefficients(model)
+    regressors, residuals = model.design()
     scale, c = np.sqrt(model.n2 / moments.total), regressors.shape[1]
     spreads = [
         _root(own, residuals) * scale / np.sqrt(n - 1) if n > 1 else np.eye(m) / moments.total**0.5

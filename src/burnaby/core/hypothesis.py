@@ -94,6 +94,13 @@ class Hypothesis:
             [np.broadcast_to(slopes, (*rows.shape[:-2], *slopes.shape)), rows], -2
         )
 
+    def design(self) -> tuple[Floats, Floats]:
+        """Coefficients of the regressors, and of the residuals, for a row less its group's mean."""
+        regressors, within = within_regressors(self.fit), self.fit.moments.within
+        values = np.zeros((len(regressors), self.whitener.shape[1]))
+        values[: len(self.whitener)] = self.whitener
+        return regressors, values - regressors @ (regressors.T @ within.times(values))
+
     def roots(self, matrix: Floats) -> Roots:
         n1, m = matrix.shape[-2:]
         return Roots(np.linalg.svd(matrix, compute_uv=False) ** 2, m, n1, self.n2)

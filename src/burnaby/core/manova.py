@@ -5,6 +5,7 @@ from scipy import special
 
 from burnaby.core.arrays import Floats
 from burnaby.core.fit import Fit
+from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.wilks import Roots, f_tail
 
 
@@ -46,6 +47,23 @@ def box_m(fit: Fit) -> tuple[float, float, float] | None:
     excess = ((1 / dof).sum() - 1 / moments.dof) * (2 * m**2 + 3 * m - 1) / (6 * (m + 1) * (g - 1))
     chi_square, df = max(statistic * (1 - excess), 0), m * (m + 1) * (g - 1) / 2
     return float(chi_square), df, float(special.chdtrc(df, chi_square))
+
+
+def shared_slopes(model: Hypothesis) -> Roots | None:
+    """Roots to test that the groups have equal slopes on the covariates and growth scores."""
+    if not len(model.fit.nuisance.estimated) or not model.fit.moments.by_group:
+        return None
+    (regressors, residuals), rows = model.design(), []
+    for own in model.fit.moments.by_group:
+        cross = own.times(regressors)
+        squares, vectors = np.linalg.eigh(regressors.T @ cross)
+        real = squares > 1e-9
+        rows.append((vectors[:, real] / np.sqrt(squares[real])).T @ cross.T @ residuals)
+    m, n1 = residuals.shape[1], sum(map(len, rows)) - regressors.shape[1]
+    if n1 < 1 or model.n2 - n1 < m:
+        return None
+    shares = np.linalg.svd(np.vstack(rows), compute_uv=False)[: min(m, n1)] ** 2
+    return Roots(shares / np.maximum(1 - shares, 1e-15), m, n1, model.n2 - n1)
 
 
 def holm(p_values: Floats) -> Floats:

@@ -56,7 +56,10 @@ def invariant_rows(fit: Fit, rows: Floats, codes: Ints) -> tuple[Floats, Floats]
 
 @dataclass(frozen=True)
 class Permutations:
-    """The F ratio of sums of squares. Where rows are ample they are whitened first: Pillai's."""
+    """The F ratio of sums of squares, on residuals whitened by their own total scatter.
+
+    That is Pillai's trace. Where rows are few, the scatter first gets a ridge of its mean root.
+    """
 
     residuals: Floats
     design: Floats  # orthonormal rows: first those of the null hypothesis, then the groups'
@@ -76,7 +79,9 @@ class Permutations:
         roots, vectors = Scatter.of_rows(residuals).spectrum(np.ones(n), np.zeros((0, n)))
         ample = n - len(full) >= 3 * len(roots)
         return Permutations(
-            vectors.T * (1 if ample else np.sqrt(roots)), np.vstack([null, groups]), len(null)
+            vectors.T * (1 if ample else np.sqrt(roots / (roots + roots.mean()))),
+            np.vstack([null, groups]),
+            len(null),
         )
 
     def _ratios(self, design: Floats) -> Floats:

@@ -65,3 +65,10 @@ def cutoff(model: Model) -> float | None:
     if high - low < 1e-9:
         return None
     return float((low + high) / 2 + np.log(model.priors[0] / model.priors[1]) / (high - low))
+
+
+def means(model: Model) -> pd.DataFrame:
+    """In the units of the measurements: geometric means, if logs were taken."""
+    values = model.rule.moments.means.T
+    index = pd.Index(model.columns, name="variable")
+    return pd.DataFrame(np.exp(values) if model.log else values, index, model.labels)

@@ -1,6 +1,6 @@
 """Sequential tests of how many dimensions separate the groups."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
@@ -47,7 +47,18 @@ class Dimensionality:
     reason: str
     alpha: float
     floors: Floats
-    roots: Roots = field(repr=False)  # beyond those that belong to covariates
+    roots: Roots  # beyond those that belong to covariates
+
+    def __repr__(self) -> str:
+        return f"{self._verdict}\n{self.table.to_string(float_format='{:.4g}'.format)}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{self._verdict}</p>{self.table.to_html(float_format='{:.4g}'.format)}"
+
+    @property
+    def _verdict(self) -> str:
+        floor = f" A p of {self.floors.max():.2g} means that or less." * bool(self.floors.any())
+        return f"{self.n_dimensions} dimension(s), by {self.method}, {self.reason}.{floor}"
 
     @property
     def n_dimensions(self) -> int:

@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats
+from burnaby.inference import ignored
 from burnaby.inference.dimensionality import Dimensionality
+from burnaby.inference.folds import Scheme
 from burnaby.inference.testing import Tests
 from burnaby.inference.unknowns import Unknowns
 from burnaby.inference.validation import Validation
+from burnaby.inference.views import Views, views
 from burnaby.model.classification import axis_names
 from burnaby.model.collection import Collection
 from burnaby.model.fitted import Model
@@ -25,6 +29,16 @@ class Findings:
     validation: Validation
     model: Model
     unlabelled: Unknowns
+    scheme: Scheme
+    options: dict[str, Any]  # the arguments of `analyze` that were not at their defaults
+
+    @cached_property
+    def views(self) -> Views:
+        return views(self.training.fit, self.model, self.collection)
+
+    @cached_property
+    def plain(self) -> ignored.Plain | None:
+        return ignored.plain(self.training, self.collection, self.scheme)
 
     @property
     def dimensionality(self) -> Dimensionality | None:

@@ -68,6 +68,13 @@ def choose_scheme(fit: Fit, collection: Collection, folds: int | None) -> Scheme
     return Scheme(folds, f"{folds}-fold{f', keeping each {unit} whole' * bool(unit)}{reason}")
 
 
+def take_turns(counters: Ints, codes: Ints) -> Ints:
+    """Number each group's rows on from its counter, and advance the counters."""
+    turns = counters[codes] + pd.Series(codes).groupby(codes).cumcount().to_numpy()
+    counters += np.bincount(codes, minlength=len(counters))
+    return np.asarray(turns)
+
+
 class Dealer:
     """Deals each group's rows or units to the folds in turn, the same in any batches."""
 
@@ -75,16 +82,11 @@ class Dealer:
         self.next, self.folds = (np.cumsum(sizes) - sizes).astype(int), folds
         self.units: dict[Any, int] = {}
 
-    def _deal(self, codes: Ints) -> Ints:
-        turns = self.next[codes] + pd.Series(codes).groupby(codes).cumcount().to_numpy()
-        self.next += np.bincount(codes, minlength=len(self.next))
-        return np.asarray(turns % self.folds)
-
     def __call__(self, part: Part) -> list[Ints]:
         """The rows of each fold."""
         codes = part.rows.codes
         if part.units is None:
-            folds = self._deal(codes)
+            folds = take_turns(self.next, codes) % self.folds
         else:
             places, units = pd.factorize(part.units)
             first = np.unique(places, return_index=True)[1]
@@ -106,19 +108,30 @@ def _streamed_fits(fit: Fit, collection: Collection, folds: int) -> list[Fit | N
     return [fit_or_none(fit.moments - sums[j], fit) if j in sums else None for j in range(folds)]
 
 
+def fold_fits(
+    fit: Fit, collection: Collection, folds: int
+) -> Iterator[tuple[Part, Iterator[tuple[Fit | None, Ints]]]]:
+    """For each part of the rows: each fold's fit, and the rows that it did not see."""
+    streamed = _streamed_fits(fit, collection, folds) if collection.whole is None else None
+    deal = Dealer(fit.moments.weights, folds)
+
+    def each_fold(part: Part) -> Iterator[tuple[Fit | None, Ints]]:
+        for fold, index in enumerate(deal(part)):
+            if len(index):
+                yield streamed[fold] if streamed else fit_without(fit, part.rows, index), index
+
+    return ((part, each_fold(part)) for part in collection.parts())
+
+
 def held_out(fit: Fit, collection: Collection, folds: int | None) -> Iterator[tuple[Part, HeldOut]]:
     """The verdict on every training row from a rule fitted without it."""
     if folds is None:
         yield from ((part, leave_each_out(fit, part.rows)) for part in collection.parts())
         return
-    streamed = _streamed_fits(fit, collection, folds) if collection.whole is None else None
-    deal = Dealer(fit.moments.weights, folds)
-    for part in collection.parts():
-        rows, held = part.rows, HeldOut.empty(len(fit.moments.weights), len(part.rows))
+    for part, fits in fold_fits(fit, collection, folds):
+        held = HeldOut.empty(len(fit.moments.weights), len(part.rows))
         with progress("Cross-validating") as show:
-            for fold, index in enumerate(deal(part)):
-                judge(
-                    held, streamed[fold] if streamed else fit_without(fit, rows, index), rows, index
-                )
-                show(fold / folds)
+            for done, (fold, index) in enumerate(fits):
+                judge(held, fold, part.rows, index)
+                show(done / folds)
         yield part, held

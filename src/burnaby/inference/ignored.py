@@ -1,10 +1,17 @@
-"""What the fit removed, and how well the data define it."""
+"""What the fit removed, how well the groups agree on it, and what removing it changed."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats, row_basis, signed
-from burnaby.model.fitting import Training
+from burnaby.core.hypothesis import within_regressors
+from burnaby.errors import InputError
+from burnaby.inference.folds import Scheme
+from burnaby.inference.validation import validate
+from burnaby.model.collection import Collection
+from burnaby.model.fitting import Training, train
 from burnaby.model.ignore import Directions, Size
 
 
@@ -12,30 +19,35 @@ def _numbered(name: str, count: int) -> list[str]:
     return [name] if count == 1 else [f"{name} {axis + 1}" for axis in range(count)]
 
 
-def directions(training: Training) -> Floats:
-    """The rows of B at unit length."""
-    nuisance = training.fit.nuisance
-    rows = np.vstack([nuisance.known, signed(nuisance.slopes), nuisance.growth])
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    unit: Floats = rows / np.where(lengths, lengths, 1)
-    return unit
+def _covariates(training: Training) -> str:
+    return " + ".join(regressor.name for regressor in training.summary.layout.regressors)
 
 
 def loadings(training: Training) -> pd.DataFrame:
+    """The rows of B at unit length, in columns."""
     nuisance, terms = training.fit.nuisance, training.settings.terms
     names = ["size" for term in terms if isinstance(term, Size)]
     if any(isinstance(term, Directions) for term in terms):
         names += _numbered("direction", len(nuisance.known) - len(names))
-    covariates = " + ".join(regressor.name for regressor in training.summary.layout.regressors)
-    names += _numbered(covariates, nuisance.n_slopes) + _numbered("growth", nuisance.n_growth)
+    names += _numbered(_covariates(training), nuisance.n_slopes)
+    names += _numbered("growth", nuisance.n_growth)
+    rows = np.vstack([nuisance.known, signed(nuisance.slopes), nuisance.growth])
+    lengths = np.linalg.norm(rows, axis=1)
     index = pd.Index(training.model.columns, name="variable")
-    return pd.DataFrame(directions(training).T, index, names)
+    return pd.DataFrame(rows.T / np.where(lengths, lengths, 1), index, names)
 
 
 def within_share(training: Training, rows: Floats) -> float:
     """The share of the within-group variance that lies along some directions."""
     basis, within = row_basis(rows), training.fit.rule.moments.within
     return float(np.trace(basis @ within.times(basis.T)) / within.diagonal().sum())
+
+
+def _widest_angle(own: Floats, shared: Floats) -> float:
+    own, shared = row_basis(own), row_basis(shared)
+    if not len(own) or len(own) < len(shared):
+        return np.nan
+    return float(np.degrees(np.arccos(min(np.linalg.svd(own @ shared.T)[1][-1], 1))))
 
 
 def growth_angles(training: Training) -> Floats:
@@ -45,8 +57,44 @@ def growth_angles(training: Training) -> Floats:
     removed = row_basis(np.vstack([nuisance.known, nuisance.slopes]))
     angles = np.full(len(fit.moments.weights), np.nan)
     for group, scatter in enumerate(fit.moments.by_group):
-        own = scatter.subset(slice(p)).spectrum(np.ones(p), removed)[1][:k]
-        if len(own) == k and fit.moments.weights[group] > k + 1:
-            cosine = np.linalg.svd(own @ nuisance.growth_vectors[:k].T, compute_uv=False)[-1]
-            angles[group] = np.degrees(np.arccos(min(cosine, 1)))
+        if fit.moments.weights[group] > k + 1:
+            own = scatter.subset(slice(p)).spectrum(np.ones(p), removed)[1][:k]
+            angles[group] = _widest_angle(own, nuisance.growth)
     return angles
+
+
+def angles(training: Training) -> pd.DataFrame:
+    """Each group's angles to the estimated directions, by kind."""
+    fit, p, columns = training.fit, len(training.model.columns), {}
+    if (r := fit.nuisance.n_slopes) and fit.moments.by_group:
+        regressors, found = within_regressors(fit)[:, :r], []
+        for scatter in fit.moments.by_group:
+            cross = scatter.times(regressors)
+            varies = np.linalg.eigvalsh(regressors.T @ cross)[0] > 1e-9
+            found.append(_widest_angle(cross[:p].T, fit.nuisance.slopes) if varies else np.nan)
+        columns[_covariates(training)] = np.array(found)
+    if fit.nuisance.n_growth and fit.moments.by_group:
+        columns["growth axes" if "growth" in columns else "growth"] = growth_angles(training)
+    return pd.DataFrame(columns, pd.Index(training.model.labels, name="group"))
+
+
+@dataclass(frozen=True)
+class Plain:
+    """The same analysis with nothing ignored."""
+
+    accuracy: float
+    separation_lost: float | None  # None where shrinkage or selection spoils the comparison
+
+
+def plain(training: Training, collection: Collection, scheme: Scheme) -> Plain | None:
+    if not len(training.fit.rule.space.removed):
+        return None
+    try:
+        other = train(training.summary, replace(training.settings, terms=()))
+    except InputError:
+        return None
+    rules = training.fit.rule, other.fit.rule
+    left, whole = (float(rule.canonical.eigenvalues.sum()) for rule in rules)
+    fair = whole and not (training.settings.select or any(rule.pooled.shrinkage for rule in rules))
+    accuracy = validate(other, collection, scheme).accuracy
+    return Plain(accuracy, max(1 - left / whole, 0) if fair else None)

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from burnaby.core.fit import fit_moments
+from burnaby.core.arrays import squared_norms
+from burnaby.core.fit import Fit, fit_moments
 from burnaby.core.hypothesis import Hypothesis, SingularError, hypothesis
-from burnaby.core.manova import box_m, holm, manova
+from burnaby.core.manova import box_m, holm, manova, shared_slopes
 from burnaby.core.rule import Form
+from burnaby.core.wilks import f_tail
 from burnaby.errors import InputError, NotTestableError
 from burnaby.inference.dimensionality import Dimensionality, test_dimensions
 from burnaby.inference.permutation import PermutationTest, pair_index, permute
@@ -29,6 +31,7 @@ MOST_PERMUTED = 30
 class Tests:
     labels: Labels
     alpha: float
+    fit: Fit | None  # of the independent rows: specimens, or units
     model: Hypothesis | None = None
     dimensionality: Dimensionality | None = None
     permutation: PermutationTest | None = None
@@ -47,6 +50,26 @@ class Tests:
         if self.model is None or (values := box_m(self.model.fit)) is None:
             return None
         return pd.DataFrame([values], pd.Index(["Box's M"], name="test"), ["chi2", "df", "p"])
+
+    @cached_property
+    def shared(self) -> pd.DataFrame | None:
+        if self.model is None or (roots := shared_slopes(self.model)) is None:
+            return None
+        f, df2 = roots.rao_f()
+        columns = {"F": f[0], "df1": roots.df[0], "df2": df2[0], "p": roots.p_values("rao")[0]}
+        return pd.DataFrame(columns, pd.Index(["Equal slopes"], name="test"))
+
+    def variables(self, names: tuple[str, ...]) -> pd.DataFrame | None:
+        """One-way analysis of variance of each measurement, with nothing ignored."""
+        if self.fit is None:
+            return None
+        moments, used, n1 = self.fit.moments, self.fit.columns, len(self.labels) - 1
+        variances = moments.within.diagonal()[used] / moments.dof
+        f = squared_norms(moments.between.T)[used] / n1 / variances
+        p = f_tail(f, n1, moments.dof)
+        columns = {"sd": np.sqrt(variances), "F": f, "df1": n1, "df2": moments.dof, "p": p}
+        index = pd.Index(np.array(names)[used], name="variable")
+        return pd.DataFrame(columns | {"p_holm": holm(p)}, index)
 
     @cached_property
     def pairwise(self) -> pd.DataFrame | None:
@@ -101,4 +124,13 @@ def run_tests(
     if rows and permutations is not None:
         with suppress(NotTestableError):  # `withheld` has the reason already
             permutation = permute(fit, rows, permutations, rng)
-    return Tests(labels, alpha, model, dimensions, permutation, withheld, n_units)
+    return Tests(
+        labels,
+        alpha,
+        None if n_units and fit is training.fit else fit,
+        model,
+        dimensions,
+        permutation,
+        withheld,
+        n_units,
+    )

@@ -53,3 +53,12 @@ def whole_file(path: PathLike, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def make_folder(path: PathLike) -> Path:
+    (folder,) = paths_among(path)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from error
+    return folder

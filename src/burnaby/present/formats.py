@@ -52,3 +52,7 @@ def joined(words: Sequence[str]) -> str:
 
 def rate(value: float) -> str:
     return "" if math.isnan(value) else f"{value:.4f}"
+
+
+def degrees(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.1f}°"

@@ -52,10 +52,9 @@ def tests(found: Findings) -> list[str]:
     """Which test ran, and why."""
     units = f"The tests are of {found.tests.n_units:,} means, one per {found.collection.unit}."
     sentences = [units] * bool(found.tests.n_units)
-    if (tests := found.dimensionality) is None:
-        return sentences
-    sentences.insert(0, f"{tests.method.capitalize()}, {tests.reason}.")
-    if len(found.training.fit.nuisance.estimated):
+    if tests := found.dimensionality:
+        sentences.insert(0, f"{tests.method.capitalize()}, {tests.reason}.")
+    if tests and len(found.training.fit.nuisance.estimated):
         sentences.append("It allows for the error in the estimated nuisance.")
     if permuted := found.tests.permutation:
         sentences.append(f"For no difference at all, {_permuted(permuted)}.")

@@ -5,7 +5,7 @@ import pandas as pd
 from burnaby.inference.planning import StudyPlan
 from burnaby.inference.simulation import SimulatedSize
 from burnaby.present import formats
-from burnaby.present.tables import Table
+from burnaby.present.table import Table
 from burnaby.present.terminal import grid, paragraph
 
 _RATES = {

@@ -9,7 +9,8 @@ from burnaby.inference.findings import Findings
 from burnaby.present import sentences
 from burnaby.present.equations import two_group_equation
 from burnaby.present.formats import percent
-from burnaby.present.tables import TABLES, Table, composition_table, verdict_table
+from burnaby.present.table import Table
+from burnaby.present.tables import TABLES, composition_table, verdict_table
 from burnaby.present.terminal import WIDTH, grid, paragraph, printable
 
 MOST_ROWS = 8

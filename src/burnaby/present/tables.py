@@ -1,7 +1,6 @@
 """The one definition of each table, which the terminal, JSON, workbook and page all draw on."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,42 +11,7 @@ from burnaby.inference.findings import Findings
 from burnaby.model.fitted import Model
 from burnaby.present import formats
 from burnaby.present.equations import digits
-
-Format = Callable[[Any], str]
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    frame: pd.DataFrame
-    default: Format = formats.number  # for columns of fractional numbers
-    special: Mapping[str, Format] = field(default_factory=dict)
-    floor: float = 0.0  # of the simulated p-values in column p
-
-    def header(self) -> list[str]:
-        return [str(name or "") for name in self.frame.index.names] + [str(c) for c in self.frame]
-
-    def flat(self) -> pd.DataFrame:
-        """The frame with its labels as columns."""
-        return self.frame.reset_index(allow_duplicates=True)
-
-    def cells(self) -> Iterator[list[str]]:
-        """Each row as text, its labels first."""
-        special = {**self.special}
-        if self.floor:  # a p-value below the floor is not a simulated one
-            special["p"] = lambda p: formats.p_value(p, self.floor * (p > 0.999 * self.floor))
-        styles = [special.get(str(name), self._plain) for name in self.frame]
-        for label, *values in self.frame.itertuples(name=None):
-            labels = label if isinstance(self.frame.index, pd.MultiIndex) else [label]
-            yield [*map(str, labels), *(style(v) for style, v in zip(styles, values, strict=True))]
-
-    def _plain(self, value: Any) -> str:
-        if isinstance(value, bool):
-            return "yes" if value else ""
-        return (
-            self.default(value) if isinstance(value, float) else "" if value is None else str(value)
-        )
-
+from burnaby.present.table import Format, Table
 
 TEST_FORMATS: dict[str, Format] = {
     **dict.fromkeys(("df", "df1", "df2"), formats.degrees_of_freedom),
@@ -58,10 +22,18 @@ TEST_FORMATS: dict[str, Format] = {
 def _groups(found: Findings) -> Table:
     model = found.model
     columns = {"n": model.rule.moments.weights.astype(int), "prior": model.priors}
-    if found.training.fit.nuisance.n_growth:
-        columns["growth_angle"] = ignored.growth_angles(found.training)
-    frame = pd.DataFrame(columns, pd.Index(model.labels, name="group"))
-    return Table("Groups", frame, formats.decimals, {"growth_angle": formats.degrees_of_freedom})
+    return Table("Groups", pd.DataFrame(columns, pd.Index(model.labels, name="group")))
+
+
+def _angles(found: Findings) -> Table | None:
+    frame, title = ignored.angles(found.training), "Each group's angle to the shared direction"
+    return None if frame.empty else Table(title, frame, formats.degrees)
+
+
+def _variables(found: Findings) -> Table | None:
+    frame = found.tests.variables(found.model.columns)
+    title = f"F tests of each {'logged ' * found.model.log}measurement, with nothing ignored"
+    return None if frame is None else Table(title, frame, special=TEST_FORMATS)
 
 
 def _ignored(found: Findings) -> Table | None:
@@ -154,6 +126,8 @@ def composition_table(shares: pd.DataFrame) -> Table:
 TABLES: dict[str, Callable[[Findings], Table | None]] = {
     "groups": _groups,
     "ignored": _ignored,
+    "angles": _angles,
+    "shared": _of_tests("Test that the groups share it, on equal covariances", "shared"),
     "tests": _tests,
     "manova": _of_tests("MANOVA, on equal covariances (Roy's F is an upper bound)", "manova"),
     "box_m": _of_tests("Test that the groups' covariances are equal", "box_m"),
@@ -168,6 +142,10 @@ TABLES: dict[str, Callable[[Findings], Table | None]] = {
         lambda model: description.structure(model, total=True),
     ),
     "centroids": _of_model("Group centroids", description.centroids),
+    "means": lambda found: Table(
+        "Geometric means" if found.model.log else "Means", description.means(found.model)
+    ),
+    "variables": _variables,
     "distances": _of_model("Mahalanobis distances (D) between groups", Model.distances),
     "confusion": lambda found: Table(
         "Cross-validated assignments (rows are the true groups)", found.validation.confusion

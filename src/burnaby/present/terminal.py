@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rich.cells import cell_len
 
-from burnaby.present.tables import Table
+from burnaby.present.table import Table
 
 WIDTH = 96
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -33,13 +33,12 @@ def grid(table: Table, most_rows: int | None = None, most_columns: int | None = 
     shown = replace(table, frame=frame.iloc[:most_rows, :most_columns])
     rows = [[printable(cell) for cell in row] for row in (shown.header(), *shown.cells())]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    left = [True] * frame.index.nlevels + [kind.kind not in "fiu" for kind in shown.frame.dtypes]
+    left = shown.left_aligned()
     lines = [paragraph(table.title)] if table.title else []
     for row in rows:
         pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
         cells = (c + pad if on else pad + c for c, pad, on in zip(row, pads, left, strict=True))
         lines.append(("  " + "  ".join(cells)).rstrip())
-    hidden = zip(frame.shape, shown.frame.shape, ("rows", "columns"), strict=True)
-    if more := [f"{whole - part:,} more {what}" for whole, part, what in hidden if whole > part]:
-        lines.append(f"  ... {' and '.join(more)}")
+    if more := table.beyond(shown):
+        lines.append(f"  ... {more}")
     return "\n".join(lines)
