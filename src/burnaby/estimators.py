@@ -24,6 +24,7 @@ from burnaby.model.components import Components, principal_components
 from burnaby.model.fitted import Model
 from burnaby.model.fitting import Training, train
 from burnaby.model.ignore import Growth, Ignore, Slope
+from burnaby.model.partitions import is_dask, over_partitions, stand_in, summed
 from burnaby.model.rows import Labels, Layout, encode
 from burnaby.model.settings import Priors, Settings, settings_of
 from burnaby.model.summary import Summary, summarise
@@ -56,19 +57,23 @@ class _Invariant(BaseEstimator):  # type: ignore[misc]
     def _settings(self) -> Settings:
         raise NotImplementedError
 
-    def _groups(self, y: Any, n: int, settings: Settings) -> Any:
+    @staticmethod
+    def _groups(y: Any, n: int, settings: Settings) -> Any:
         raise NotImplementedError
 
     def _absorb(self, X: Any, y: Any, weights: Any, covariates: Any, reset: bool) -> _Seen:
         """What has been seen once these rows are added. A refused batch changes nothing."""
-        settings = self._settings()
-        values = validate_data(self, X, reset=reset, ensure_all_finite=False)
-        groups, names = (
-            self._groups(y, len(values), settings),
-            getattr(self, "feature_names_in_", None),
+        settings, lazy = self._settings(), is_dask(X)
+        values = validate_data(
+            self, stand_in(X) if lazy else X, reset=reset, ensure_all_finite=False
         )
-        rows = rows_of(values, groups, settings, covariates, weights, names)
-        summary = summarise(rows, settings.form.quadratic)
+        groups, names = self._groups, getattr(self, "feature_names_in_", None)
+
+        def work(X: Any, y: Any, covariates: Any, weights: Any) -> Summary:
+            rows = rows_of(X, groups(y, len(X), settings), settings, covariates, weights, names)
+            return summarise(rows, settings.form.quadratic)
+
+        summary = summed(work, X if lazy else values, y, covariates, weights)
         return _Seen(summary if reset else self._seen.summary + summary, settings)
 
     def _values(self, X: Any) -> NDArray[Any]:
@@ -92,7 +97,8 @@ def _continuous(y: Any) -> bool:
 class _Discriminant(ClassifierMixin, _Invariant):  # type: ignore[misc]
     costs: Any
 
-    def _groups(self, y: Any, n: int, settings: Settings) -> Any:
+    @staticmethod
+    def _groups(y: Any, n: int, settings: Settings) -> Any:
         if y is None:
             raise InputError("This estimator requires y to be passed, but the target y is None.")
         # A pandas column of text or categories is encoded quickest as it stands.
@@ -123,18 +129,22 @@ class _Discriminant(ClassifierMixin, _Invariant):  # type: ignore[misc]
         self._seen = seen
         return self
 
+    @over_partitions
     def predict(self, X: Any) -> Labels:
         """The likeliest class or, with `costs`, that of least expected cost."""
         return self.model_.predict(self._values(X), self.costs)
 
+    @over_partitions
     def predict_proba(self, X: Any) -> Floats:
         """Posterior probabilities, in the order of `classes_`."""
         return self.model_.posteriors(self._values(X))
 
+    @over_partitions
     def predict_log_proba(self, X: Any) -> Floats:
         """Their logs, without underflow."""
         return np.asarray(special.log_softmax(self.model_.discriminants(self._values(X)), axis=1))
 
+    @over_partitions
     def decision_function(self, X: Any) -> Floats:
         """Log posteriors up to a constant; for two classes, the log odds of the second."""
         values = self.model_.discriminants(self._values(X))
@@ -205,6 +215,7 @@ class InvariantLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Discrimin
             self.ignore, self.log, "linear", self.priors, self.shrinkage, self.n_components
         )
 
+    @over_partitions
     def transform(self, X: Any) -> Floats:
         """Canonical scores, with unit pooled within-class variance."""
         return self.model_.scores(self._values(X))
@@ -276,7 +287,8 @@ class InvariantPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Invariant
     def _settings(self) -> Settings:
         return settings_of(self.ignore, self.log, n_components=self.n_components)
 
-    def _groups(self, y: Any, n: int, settings: Settings) -> Any:
+    @staticmethod
+    def _groups(y: Any, n: int, settings: Settings) -> Any:
         estimated = any(isinstance(term, Growth | Slope) for term in settings.terms)
         if y is None or not estimated or _continuous(np.asarray(y)):
             return np.zeros(n, dtype=int)
@@ -297,6 +309,7 @@ class InvariantPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Invariant
         self._seen = self._absorb(X, y, sample_weight, covariates, not self.__sklearn_is_fitted__())
         return self
 
+    @over_partitions
     def transform(self, X: Any) -> Floats:
         """Scores on the components."""
         values, seen = self._values(X), self._seen

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from burnaby.cli import parsing
 from burnaby.cli.options import Decimal, Encoding, Id, Json, Missing, Sheet
 from burnaby.cli.streams import tell
+from burnaby.core.blocks import ahead
 from burnaby.io.writing import check_output, paths_among
 from burnaby.model.classification import ATYPICAL, Classifier, open_unknowns
 from burnaby.model.composition import composition as estimate_composition
@@ -57,7 +58,7 @@ def classify(
     totals = pd.Series(0, ["specimen", "incomplete", "with too little to classify", "atypical"])
 
     def frames() -> Iterator[pd.DataFrame]:
-        for frame in classifier.frames(specimens.batches(), atypical):
+        for frame in ahead(classifier.frames(specimens.batches(), atypical)):
             flags = frame["n_missing"] > 0, frame["predicted"].isna(), frame["atypical"]
             totals[:] += [len(frame), *(flag.sum() for flag in flags)]
             yield frame

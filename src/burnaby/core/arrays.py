@@ -49,3 +49,17 @@ def signed(rows: Floats) -> Floats:
     size = np.abs(rows)
     first = (size > 0.999 * size.max(axis=1, keepdims=True, initial=0)).argmax(axis=1)
     return rows * np.where(rows[np.arange(len(rows)), first] < 0, -1.0, 1.0)[:, None]
+
+
+def triangular_norms(triangles: list[Floats], rows: Floats) -> Floats:
+    """|T(x, 1)|² for each upper triangle T and row x, in panels that skip most of the zeros."""
+    columns = np.ones((rows.shape[1] + 1, len(rows)))
+    columns[:-1] = rows.T
+    norms, size = np.empty((len(triangles), len(rows))), len(triangles[0])
+    products, step = np.empty((size, len(rows))), max(24, size // 4 + 1)
+    for triangle, norm in zip(triangles, norms, strict=True):
+        for start in range(0, size, step):
+            panel = slice(start, start + step)
+            np.matmul(triangle[panel, start:], columns[start:], out=products[panel])
+        np.einsum("ij,ij->j", products, products, out=norm)
+    return norms

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
-BLOCK_CELLS = 1 << 16  # half a megabyte, so that a block and its temporaries stay in cache
+BLOCK_CELLS = 1 << 17  # a megabyte, so that a block and its temporaries stay in cache
 
 
 class _Cores:
@@ -73,3 +73,13 @@ def map_blocks(work: Callable[[slice], T], n: int, step: int) -> list[T]:
     """Call `work` on every block of `step` rows, and return the results in order."""
     runs = share_blocks(lambda blocks: [work(block) for block in blocks], n, step)
     return [result for run in runs for result in run]
+
+
+def ahead(items: Iterable[T]) -> Iterator[T]:
+    """The same items, each one made in another thread while the one before is in use."""
+    remaining = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(lambda: next(remaining, None))
+        while (item := coming.result()) is not None:
+            coming = pool.submit(lambda: next(remaining, None))
+            yield item

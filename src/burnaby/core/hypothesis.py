@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, inverse_root
+from burnaby.core.arrays import Floats, inverse_root, signed
 from burnaby.core.complement import complement
 from burnaby.core.fit import Fit
 from burnaby.core.wilks import Roots
@@ -133,7 +133,7 @@ def hypothesis(fit: Fit) -> Hypothesis:
             else "The number of dimensions cannot be tested: some combination of the measurements "
             "separates the groups and never varies within them. Leave out one of its columns."
         )
-    whitener = space.whitener
+    whitener = signed(space.whitener.T).T  # so that rounding cannot change the random draws
     if len(nuisance.regressors):
         slopes = nuisance.all_slopes @ whitener
         whitener = whitener @ inverse_root(np.eye(space.rank) - slopes.T @ slopes)

@@ -111,7 +111,8 @@ def _slopes(
     if not space.singular and moments.dof - len(slopes) >= space.rank:
         whitened = slopes @ space.whitener
         rotation, kept = established_slopes(whitened @ whitened.T, space.rank, moments.dof, plan)
-        return rotation @ regressors, rotation @ slopes, int(kept)
+        regressors = signed(rotation @ regressors)
+        return regressors, regressors @ cross[:, :p], int(kept)
     scaled = project_off(space.scaled(slopes), space.removed)
     rotation = descending_eigh(scaled @ scaled.T)[1]
     count = available if plan.test_slopes else plan.slope_axes

@@ -5,12 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, Ints, squared_norms
+from burnaby.core.arrays import Floats, Ints, squared_norms, triangular_norms
 from burnaby.core.canonical import Canonical, canonical_variates
 from burnaby.core.complement import Complement, complement
 from burnaby.core.metric import Metric, Shrinkage, metric
 from burnaby.core.moments import Moments
 from burnaby.errors import InputError
+
+MANY_ROWS = 500  # enough to repay the factoring that nearly halves the quadratic rule's work
 
 
 class SingularGroupError(InputError):
@@ -71,8 +73,17 @@ class Rule:
         axes = self.canonical.coefficients[:, : self.form.n_components]
         return axes @ means.T, -squared_norms(means) / 2
 
+    @cached_property
+    def _triangles(self) -> list[Floats]:
+        """For each group, an upper triangle T such that |T(x - centre, 1)| is x's distance."""
+        gaps = zip(self.own, self.moments.centre - self.moments.means, strict=True)
+        maps = (np.vstack([own.axes, gap @ own.axes]).T for own, gap in gaps)
+        return [np.asarray(np.linalg.qr(each, mode="r")) for each in maps]
+
     def distances(self, rows: Floats) -> Floats:
         """Squared Mahalanobis distances, g × n."""
+        if self.own and len(rows) >= MANY_ROWS and not any(own.floor for own in self.own):
+            return triangular_norms(self._triangles, rows - self.moments.centre)
         if self.own:
             pairs = zip(self.own, self.moments.means, strict=True)
             return np.array([squared_norms(own.whiten(rows - mean)) for own, mean in pairs])
@@ -90,7 +101,11 @@ class Rule:
             densities = self.distances(rows) / -2
         else:
             coefficients, constants = self.linear
-            densities = coefficients.T @ (rows - self.moments.centre).T
+            centred = rows - self.moments.centre
+            if len(constants) == 2:  # a product with one vector is much the quickest
+                densities = np.outer([-0.5, 0.5], centred @ (coefficients @ [-1, 1]))
+            else:
+                densities = coefficients.T @ centred.T
         densities += np.where(self.moments.weights, constants, -np.inf)[:, None]
         return densities
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, Ints, descending_eigh, project_off, squared_norms
+from burnaby.core.arrays import Floats, Ints, descending_eigh, project_off, signed, squared_norms
 
 RANK_TOLERANCE = 1e-8  # a root below this share of the largest is not a dimension
 
@@ -39,7 +39,7 @@ class Scatter:
             return self.array
         scale = np.sqrt(np.maximum(self.diagonal(), 0)) + (self.diagonal() <= 0)
         roots, vectors = descending_eigh(self.array / scale / scale[:, None])
-        return np.asarray(np.sqrt(np.maximum(roots, 0))[:, None] * vectors * scale)
+        return np.asarray(np.sqrt(np.maximum(roots, 0))[:, None] * signed(vectors) * scale)
 
     def without_rows(self) -> "Scatter":
         """The same scatter, with a root turned to its principal axes, where no row shows."""

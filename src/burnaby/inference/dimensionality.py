@@ -20,9 +20,10 @@ from burnaby.model import limits
 from burnaby.model.arrays import rows_of
 from burnaby.model.fitting import train
 from burnaby.model.ignore import Ignore
+from burnaby.model.partitions import is_dask, summed
 from burnaby.model.rows import Rows
 from burnaby.model.settings import require_choice, require_probability, settings_of
-from burnaby.model.summary import summarise
+from burnaby.model.summary import Summary, summarise
 
 METHODS = ("auto", "calibrated", "bootstrap", *CLOSED_FORMS)
 SIZE_RATIO = 1.25
@@ -78,10 +79,16 @@ class Dimensionality:
         return pd.DataFrame({**columns, "p": self.p_values}).rename_axis("dimensions")
 
 
+def _moments_suffice(model: Hypothesis) -> bool:
+    """Whether rows are ample enough for the bootstrap's large-sample form."""
+    moments = model.fit.moments
+    return bool(moments.by_group) and model.n2 > 10 * sum(moments.means.shape)
+
+
 def _choose(fit: Fit, can_resample: bool) -> tuple[str, str]:
     sizes = fit.moments.weights
     if not can_resample:
-        return "calibrated", "only the pooled moments are at hand"
+        return "calibrated", "the rows are not in memory"
     if sizes.max() > SIZE_RATIO * sizes.min():
         return "bootstrap", "the groups differ in size"
     if (box := box_m(fit)) is None:
@@ -102,8 +109,10 @@ def _calibrated(roots: Roots, d: int, rng: np.random.Generator, draws: int) -> f
 def _bootstrap(
     model: Hypothesis, rows: Rows | None, rng: np.random.Generator, draws: int
 ) -> Floats:
-    if rows is None and not model.fit.moments.by_group:
-        raise NotTestableError("The table is too large for the bootstrap. Use calibrated.")
+    if rows is None and not _moments_suffice(model):
+        raise NotTestableError(
+            "The bootstrap needs the rows of this table in memory. Use calibrated."
+        )
     noise = sign_flips(model, rows.read(slice(None)), rows.codes) if rows else group_normals(model)
     bootstrap, r = Bootstrap(model, noise), model.offset
     return simulated_p(
@@ -120,7 +129,7 @@ def test_dimensions(
     fit, r, reason = model.fit, model.offset, "as asked"
     roots = model.roots(model.matrix(group_contrasts(fit.moments.weights)))
     if method == "auto":
-        method, reason = _choose(fit, rows is not None or bool(fit.moments.by_group))
+        method, reason = _choose(fit, rows is not None or _moments_suffice(model))
         reason = f"as {reason}"
     floors = np.zeros(len(roots.values))
     if method in CLOSED_FORMS:
@@ -131,7 +140,7 @@ def test_dimensions(
     if method == "calibrated":
         p_values = np.array([_calibrated(roots, d, rng, draws) for d in range(r, len(floors))])
     else:
-        if fit.moments.by_group and model.n2 > MOST_FLIPPED:
+        if _moments_suffice(model) and model.n2 > MOST_FLIPPED:
             rows = None
         p_values = _bootstrap(model, rows, rng, draws)
         reason += "; by sign flips" if rows else "; from each group's moments, as rows are many"
@@ -161,7 +170,14 @@ def dimensionality(
     """
     check_test(method, alpha)
     settings = settings_of(ignore, log)
-    rows = rows_of(X, y, settings, covariates)
-    by_group = method in ("auto", "bootstrap") and limits.keeps_groups(len(rows), rows.layout)
-    fit = train(summarise(rows, by_group), settings).fit
-    return test_dimensions(hypothesis(fit), rows, method, alpha, rng)
+
+    def work(X: Any, y: Any, covariates: Any) -> Summary:
+        return summary_of(rows_of(X, y, settings, covariates))
+
+    def summary_of(rows: Rows) -> Summary:
+        resampled = method in ("auto", "bootstrap")
+        return summarise(rows, resampled and limits.keeps_groups(len(rows), rows.layout))
+
+    rows = None if is_dask(X) else rows_of(X, y, settings, covariates)
+    summary = summary_of(rows) if rows else summed(work, X, y, covariates)
+    return test_dimensions(hypothesis(train(summary, settings).fit), rows, method, alpha, rng)

@@ -41,4 +41,5 @@ def open_table(table: object, wanted: Sequence[str], options: ReadOptions) -> Ta
         return open_polars(table)
     raise InputError(
         f"The table must be a path or a pandas or polars DataFrame, not {type(table).__name__}."
+        + " A Dask frame goes to the estimators." * hasattr(table, "__dask_graph__")
     )

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from burnaby.core.blocks import ahead
 from burnaby.errors import InputError, listing
 from burnaby.io import roles
 from burnaby.io.labels import Groups, Labels
@@ -59,6 +60,10 @@ class _Rows:
         self._keep_blank = keep_blank
         self._whole: Chunk | None = None
 
+    @property
+    def in_one_chunk(self) -> bool:
+        return self._whole is not None
+
     def first(self) -> Chunk:
         chunk = next(iter(self), None)
         if chunk is None:
@@ -104,7 +109,7 @@ class Specimens:
     def batches(self) -> Iterator[Batch]:
         """Yield every row in order, incomplete and unlabelled ones included."""
         before = 0
-        for chunk in self._rows:
+        for chunk in self._rows if self._rows.in_one_chunk else ahead(self._rows):
             yield self._batch(chunk, before)
             before += len(chunk.rows)
             if self.progress is not None:

@@ -10,12 +10,15 @@ from burnaby.core.arrays import Floats, Ints
 from burnaby.core.blocks import block_rows, map_blocks
 from burnaby.errors import InputError, listing
 from burnaby.model.ignore import Factor, Slope
+from burnaby.model.partitions import is_dask
 from burnaby.model.rows import Layout, Regressor, Rows, encode, measure, refuse_values
 from burnaby.model.settings import Settings
 
 
 def as_numbers(given: Any, name: str) -> NDArray[Any]:
     """An array of numbers, copied only if it is not one already."""
+    if is_dask(given):
+        raise InputError(f"{name} is a Dask collection, and this needs rows in memory. Compute it.")
     try:
         values = np.asarray(given)
         if values.dtype.kind == "c":
@@ -57,8 +60,9 @@ def map_rows(
     def work(block: slice) -> None:
         rows = measure(values[block], log)
         with np.errstate(all="ignore"):
-            results[block] = function(rows)
-            if not np.isfinite(np.einsum("ij->", rows, dtype=float)):
+            results[block] = found = function(rows)
+            clean = found.dtype.kind == "f" and np.isfinite(found.sum())  # a bad value spreads
+            if not clean and not np.isfinite(np.einsum("ij->", rows, dtype=float)):
                 refuse_values(values[block], columns, log, range(len(values))[block])
 
     map_blocks(work, len(values), 2 * block_rows(len(columns)))

@@ -21,6 +21,7 @@ from burnaby.model.arrays import in_order, map_rows
 from burnaby.model.classification import ATYPICAL, Classifier, open_unknowns
 from burnaby.model.composition import composition
 from burnaby.model.decisions import cost_matrix
+from burnaby.model.partitions import over_partitions
 from burnaby.model.rows import Labels
 from burnaby.model.settings import Priors, priors_of
 
@@ -118,10 +119,12 @@ class Model:
             values, pd.Index([*self.used, "(constant)"], name="variable"), self.labels
         )
 
+    @over_partitions
     def posteriors(self, X: Any) -> Floats:
         """Posterior probabilities, n × g."""
         return self._map(lambda rows: posteriors(self.rule.log_densities(rows), self.priors).T, X)
 
+    @over_partitions
     def predict(self, X: Any, costs: Any = None) -> Labels:
         """The likeliest groups or, given costs, those of least expected cost.
 
@@ -134,10 +137,12 @@ class Model:
             codes = (self.posteriors(X) @ cost_matrix(costs, self.labels.tolist())).argmin(axis=1)
         return np.asarray(self.labels[codes])
 
+    @over_partitions
     def discriminants(self, X: Any) -> Floats:
         """Log posteriors, n × g, up to a constant in each row."""
         return self._map(lambda rows: self._log_joint(rows).T, X)
 
+    @over_partitions
     def scores(self, X: Any) -> Floats:
         """Canonical scores, n × axes."""
         return self._map(lambda rows: (rows - self.rule.moments.centre) @ self.axes, X)

@@ -1,0 +1,124 @@
+"""Dask arrays and frames: each partition is worked on where it lies, and only moments travel."""
+
+import operator
+from collections.abc import Callable, Mapping
+from functools import reduce, wraps
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+
+from burnaby.errors import InputError
+
+T = TypeVar("T")
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+FAN_IN = 8
+
+
+def is_dask(value: object) -> bool:
+    return hasattr(value, "__dask_graph__")
+
+
+def stand_in(X: Any) -> Any:
+    """One row of ones, with the columns of a Dask array or frame."""
+    if X.ndim != 2:
+        raise InputError(f"X must be a table of rows and columns; it has {X.ndim} dimension(s).")
+    if hasattr(X, "columns"):
+        return pd.DataFrame(1.0, [0], X.columns)
+    return np.ones((1, X.shape[1]))
+
+
+def _partitions(value: Any) -> list[Any]:
+    # Unoptimised graphs keep their keys, so that X and y share one run of any shuffle.
+    if hasattr(value, "chunks"):
+        whole_rows = value.rechunk(dict.fromkeys(range(1, value.ndim), -1))
+        return list(whole_rows.to_delayed(optimize_graph=False).ravel())
+    return list(value.to_delayed(optimize_graph=False))
+
+
+def _sizes(value: Any) -> tuple[int, ...] | None:
+    chunks: Any = value.chunks[0] if hasattr(value, "chunks") else (np.nan,)
+    return None if np.isnan(chunks).any() else tuple(chunks)
+
+
+def _aligned(value: Any, X: Any) -> list[Any]:
+    """Labels, weights or covariates, cut as X is."""
+    import dask
+
+    lazy: Any = dask
+    parts = _partitions(X)
+    if isinstance(value, Mapping):
+        each = zip(*(_aligned(column, X) for column in value.values()), strict=True)
+        return [dict(zip(value, columns, strict=True)) for columns in each]
+    if not is_dask(value) and not np.ndim(value):
+        return [value] * len(parts)
+    if is_dask(value) and _sizes(value) is None:
+        if len(own := _partitions(value)) != len(parts):
+            raise InputError("y, the weights and the covariates must be partitioned as X is.")
+        return own
+    sizes = _sizes(X) or lazy.compute(*map(lazy.delayed(len), parts))
+    if len(value) != sum(sizes):
+        raise InputError(f"X has {sum(sizes):,} rows, but another argument has {len(value):,}.")
+    if is_dask(value):
+        return _partitions(value.rechunk({0: sizes}))
+    rows, ends = getattr(value, "iloc", value), np.cumsum(sizes)
+    pieces = (rows[end - size : end] for size, end in zip(sizes, ends, strict=True))
+    return [lazy.delayed(piece, traverse=False) for piece in pieces]
+
+
+def _on_partition(work: Callable[..., T], number: int, X: Any, *others: Any) -> T | None:
+    try:
+        return work(X, *others) if len(X) else None
+    except InputError as error:
+        raise InputError(f"In partition {number}: {error}") from None
+
+
+def _merged(*parts: Any) -> Any:
+    present = [part for part in parts if part is not None]
+    return reduce(operator.add, present) if present else None
+
+
+def summed(work: Callable[..., T], X: Any, *others: Any) -> T:
+    """`work(X, *others)`; for a Dask X, the sum of that over its partitions."""
+    if not is_dask(X):
+        return work(X, *others)
+    import dask
+
+    lazy: Any = dask
+    task = lazy.delayed(work, traverse=False)
+    rows = zip(_partitions(X), *(_aligned(each, X) for each in others), strict=True)
+    parts = [lazy.delayed(_on_partition)(task, number, *row) for number, row in enumerate(rows)]
+    while len(parts) > 1:
+        runs = (parts[start : start + FAN_IN] for start in range(0, len(parts), FAN_IN))
+        parts = [lazy.delayed(_merged)(*run) for run in runs]
+    if (total := parts[0].compute()) is None:
+        raise InputError("X has no rows.")
+    return cast(T, total)
+
+
+def over_partitions(method: Method) -> Method:
+    """Let a method of X, with a result for each row, take a Dask X and give a lazy Dask array."""
+
+    @wraps(method)
+    def wrapper(self: Any, X: Any, *more: Any, **named: Any) -> Any:
+        if not is_dask(X):
+            return method(self, X, *more, **named)
+        import dask.array
+
+        lazy: Any = dask
+        empty = method(self, stand_in(X), *more, **named)[:0]
+        owner, parts = lazy.delayed(self, traverse=False), _partitions(X)
+
+        def apply(owner: Any, rows: Any) -> Any:
+            return method(owner, rows, *more, **named) if len(rows) else empty
+
+        pieces = [
+            lazy.array.from_delayed(
+                lazy.delayed(apply)(owner, part), (size, *empty.shape[1:]), meta=empty
+            )
+            for part, size in zip(parts, _sizes(X) or [np.nan] * len(parts), strict=True)
+        ]
+        return lazy.array.concatenate(pieces, allow_unknown_chunksizes=True)
+
+    return cast(Method, wrapper)
