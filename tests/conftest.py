@@ -2,11 +2,19 @@ import sys
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from burnaby.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def blas_threads(request):
+    """Tests run in parallel, so only those of the threaded paths get more than one thread."""
+    with threadpool_limits(getattr(request.module, "THREADS", 1)):
+        yield
 
 
 @pytest.fixture

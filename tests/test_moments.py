@@ -8,6 +8,8 @@ from burnaby.core.moments import group_moments
 
 seeds = st.integers(0, 2**32 - 1)
 
+THREADS = 2
+
 
 def moments_of(X, y, g, weights=None, by_group=True):
     return group_moments(lambda block: X[block], y, (g, X.shape[1]), weights, by_group)

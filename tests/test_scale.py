@@ -16,6 +16,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import burnaby as bb
 
+THREADS = 2
+
 
 @pytest.fixture(scope="module")
 def table():
@@ -115,9 +117,15 @@ def test_blas_limits_survive_overlapping_and_failing_calls(limit):
 def test_a_fit_does_not_copy_its_input(layout):
     X, y = groups(np.random.default_rng(0), (200_000, 200_000), 40)
     X, model = layout(np.abs(X)), bb.InvariantLDA(bb.Growth(), log=True)
-    with threadpool_limits(2):
-        tracemalloc.start()
-        model.fit(X, y)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
     assert peak < 0.1 * np.asarray(X).nbytes
+
+
+def test_many_rows_under_the_quadratic_rule_equal_few():
+    X, y = groups(np.random.default_rng(0), (400, 400, 400), 60, spread=0.1)
+    model = bb.InvariantQDA(bb.Growth()).fit(X + 1e4, y)
+    few = np.vstack([model.predict_proba(rows + 1e4) for rows in np.split(X, 4)])
+    assert_allclose(model.predict_proba(X + 1e4), few, rtol=1e-8)

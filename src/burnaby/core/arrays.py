@@ -46,8 +46,10 @@ def squared_norms(rows: Floats) -> Floats:
 
 def signed(rows: Floats) -> Floats:
     """The rows, each with its first large element made positive."""
+    if not rows.size:
+        return rows
     size = np.abs(rows)
-    first = (size > 0.999 * size.max(axis=1, keepdims=True, initial=0)).argmax(axis=1)
+    first = (size > 0.999 * size.max(axis=1, keepdims=True)).argmax(axis=1)
     return rows * np.where(rows[np.arange(len(rows)), first] < 0, -1.0, 1.0)[:, None]
 
 

@@ -7,20 +7,24 @@ from burnaby.core.rule import posteriors
 from burnaby.errors import BurnabyError
 
 
-def mixing_proportions(likelihoods: Floats, weights: Floats | None = None) -> Floats:
-    """The shares that make the rows likeliest, from their g × n likelihoods.
+def mixing_proportions(blocks: list[Floats], weights: list[Floats] | None = None) -> Floats:
+    """The shares that make the rows likeliest, from blocks of g × n likelihoods.
 
     The maximum of mean(log(x @ L)) - sum(x) over x ≥ 0 sums to one by itself, so bounds are the
     only constraints.
     """
     from scipy import optimize  # slow to import, and seldom needed
 
-    g, n = likelihoods.shape
-    weights = np.full(n, 1 / n) if weights is None else weights / weights.sum()
+    g, weights = len(blocks[0]), weights or [np.ones(1)] * len(blocks)
+    total = sum(each.mean() * block.shape[1] for block, each in zip(blocks, weights, strict=True))
 
     def loss(shares: Floats) -> tuple[float, Floats]:
-        mixed = shares @ likelihoods + 1e-12
-        return float(shares.sum() - weights @ np.log(mixed)), 1 - likelihoods @ (weights / mixed)
+        value, slope = shares.sum(), np.ones(g)
+        for block, each in zip(blocks, weights, strict=True):
+            mixed = shares @ block + 1e-12
+            value -= (each * np.log(mixed)).sum() / total
+            slope -= block @ (each / mixed) / total
+        return float(value), slope
 
     found = optimize.minimize(
         loss, np.full(g, 1 / g), jac=True, method="L-BFGS-B", bounds=[(0, None)] * g, tol=1e-13

@@ -47,7 +47,7 @@ def composition(classifier: Classifier, batches: Iterable[Batch]) -> pd.DataFram
         sample, keys = np.vstack([sample, measured[places]])[kept], keys[kept]
     if not n:
         raise InputError("No specimen has enough measurements to estimate a composition from.")
-    shares = mixing_proportions(np.hstack(found))
+    shares = mixing_proportions(found)
     errors = np.array(list(_errors(classifier, sample, n, rng)))
     # The redrawn means lie farther apart than the real ones, which biases the draws as the
     # estimate itself is biased. So the interval covers the errors and their reflections.
@@ -70,7 +70,7 @@ def _errors(
     moments, (power, error) = classifier.model.rule.moments, classifier.model.power
     blocks = [(rows, rule) for _, rows, rule, _ in classifier.patterns(sample)]
     each = [_likelihoods(rule, rows, power) for rows, rule in blocks]
-    centre = mixing_proportions(np.hstack(each))
+    centre = mixing_proportions([np.hstack(each)])
     root = moments.within.root() / np.sqrt(moments.dof)
     sizes = np.sqrt(np.maximum(moments.weights, 1))[:, None]
     with progress("Estimating the composition") as show:
@@ -82,5 +82,5 @@ def _errors(
                 _likelihoods(replace(rule, moments=moved), rows, drawn) for rows, rule in blocks
             ]
             weights = rng.gamma(n / len(sample), size=len(sample))
-            yield mixing_proportions(np.hstack(each), weights) - centre
+            yield mixing_proportions([np.hstack(each)], [weights]) - centre
             show(draw / DRAWS)
