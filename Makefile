@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark calibration
+.PHONY: demo test lint docs benchmark calibration
 
 demo: .venv/.test
 	$(BIN)/burnaby demo
@@ -14,6 +14,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.dev
+	$(BIN)/mkdocs build
 
 benchmark: .venv/.test
 	$(BIN)/python benchmarks/speed.py

@@ -34,7 +34,12 @@ FIGURE_FORMATS = ("svg", "pdf", "png")
 
 
 class Analysis(Findings):
-    """The result of `analyze`. It prints as a summary, and renders in a notebook."""
+    """The result of `analyze`. It prints as a summary, and renders in a notebook.
+
+    Attributes:
+        model: The fitted `Model`.
+        validation: The cross-validated accuracy, as a `Validation`.
+    """
 
     # Matplotlib and Jinja are imported on first use, as they would double the start-up time.
 
@@ -138,7 +143,33 @@ def analyze(
     encoding: str | None = None,
     decimal: str | None = None,
 ) -> Analysis:
-    """Ask whether groups differ apart from a nuisance, in how many dimensions, and how clearly."""
+    """Ask whether groups differ apart from a nuisance, in how many dimensions, and how clearly.
+
+    Args:
+        table: A pandas or polars frame, or the path of a text table, workbook or Parquet file.
+        group: The column of group labels. Rows without a label are classified, and not fitted.
+        columns: The measurements, as names or as text such as "FL,CL:BD". By default, the
+            numeric columns that are not identifiers, counters or codes.
+        exclude: Columns to leave out, in the same form.
+        id: The column that names the specimens.
+        unit: The column of the animal or site that several rows share.
+        log: Take natural logs, of new specimens too. It must be given with `Size`.
+        ignore: `Size`, `Growth`, `Covariate`, `Factor`, `Directions`, or a list of them.
+        rule: "linear" or "quadratic".
+        priors: "equal", "proportional", or a mapping by label.
+        shrinkage: From 0 to 1. "auto" shrinks only where specimens are few for the measurements.
+        select: Choose measurements by forward selection. A number is the most to keep.
+        folds: The number of folds in cross-validation. By default, one row is left out at a time.
+        test: A `method` of `dimensionality`.
+        alpha: The level of the tests.
+        permutations: Add permutation tests with this many draws.
+        rng: The seed of the simulated tests.
+        missing: One or more codes for a missing value.
+        unknown: One or more labels that mean no group.
+        sheet: A workbook's sheet, by name or by number from 1.
+        encoding: A text file's encoding.
+        decimal: Its decimal mark, "." or ",".
+    """
     given, defaults = dict(locals()), analyze.__kwdefaults__ or {}
     options = {k: v for k, v in given.items() if k != "table" and repr(v) != repr(defaults.get(k))}
     check_test(test, alpha)

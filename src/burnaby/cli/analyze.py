@@ -13,7 +13,7 @@ from burnaby.cli.options import Alpha, Decimal, Encoding, Id, Json, Missing, See
 from burnaby.cli.streams import tell
 from burnaby.errors import InputError
 from burnaby.inference.planning import plan_study
-from burnaby.io.writing import check_output, paths_among
+from burnaby.io.writing import check_output, paths_among, whole_file
 from burnaby.model.ignore import Growth
 from burnaby.model.settings import require_choice
 from burnaby.present.equations import classification_equations
@@ -149,13 +149,22 @@ def demo(
     report: Annotated[
         str, Option(metavar="FILE.html", help="Where to write the report.")
     ] = "burnaby-demo.html",
+    data: Annotated[
+        str | None, Option(metavar="FILE.csv", help="Also write out the table, to experiment on.")
+    ] = None,
 ) -> None:
     """Analyse 200 crabs: do two colour forms and two sexes differ apart from growth?"""
+    target, example = check_output(report), datasets.CRABS.read_bytes()
+    if data:
+        if (copy := check_output(data, [target])).exists() and copy.read_bytes() != example:
+            raise InputError(f"{data} exists and holds something else. Choose another name.")
+        with whole_file(copy) as file:
+            file.write(example)
     options = ["--group", "group", "--columns", "FL:BD", "--log", "--ignore", "growth"]
-    tell(command := shlex.join(["burnaby", "analyze", str(datasets.CRABS), *options]), "$ ")
+    tell(command := shlex.join(["burnaby", "analyze", data or str(datasets.CRABS), *options]), "$ ")
     result = analysis.analyze(
         datasets.CRABS, group="group", columns="FL:BD", log=True, ignore=Growth()
     )
     print(summary(result), flush=True)
     result.to_html(report, command=command)
-    tell(f"The report, with figures, is in {paths_among(report)[0]}", "")
+    tell(f"The report, with figures, is in {target}", "")

@@ -1,0 +1,38 @@
+site_name: burnaby
+strict: true
+theme:
+  name: material
+  font: false
+validation:
+  omitted_files: warn
+  anchors: warn
+markdown_extensions: [tables, pymdownx.superfences]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            heading_level: 3
+            inherited_members: true
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+nav:
+  - index.md
+  - ignoring.md
+  - identifying.md
+  - dimensions.md
+  - input.md
+  - estimators.md
+  - large-data.md
+  - composite.md
+  - other-programs.md
+  - methods.md
+  - calibration.md
+  - performance.md
+  - reference.md
+  - model-file.md
+  - contributing.md
