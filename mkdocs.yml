@@ -1,12 +1,12 @@
 site_name: burnaby
 strict: true
 theme:
-  name: material
-  font: false
+  name: readthedocs
+  highlightjs: false
 validation:
   omitted_files: warn
   anchors: warn
-markdown_extensions: [tables, pymdownx.superfences]
+markdown_extensions: [tables, fenced_code]
 plugins:
   - search
   - mkdocstrings:

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from burnaby.analysis import analyze as analyze
     from burnaby.core.restricted import restricted_eigh as restricted_eigh
     from burnaby.errors import BurnabyError as BurnabyError
-    from burnaby.estimators import InvariantLDA as InvariantLDA
-    from burnaby.estimators import InvariantPCA as InvariantPCA
-    from burnaby.estimators import InvariantQDA as InvariantQDA
+    from burnaby.estimators.classifiers import InvariantLDA as InvariantLDA
+    from burnaby.estimators.classifiers import InvariantQDA as InvariantQDA
+    from burnaby.estimators.pca import InvariantPCA as InvariantPCA
     from burnaby.inference.dimensionality import dimensionality as dimensionality
     from burnaby.inference.hwang import hwang_tables as hwang_tables
     from burnaby.inference.leave_one_out import leave_one_out as leave_one_out
@@ -42,7 +42,8 @@ _NAMES = {
     "inference.leave_one_out": ("leave_one_out",),
     "model.fitted": ("Model", "load"),
     "model.ignore": ("Covariate", "Directions", "Factor", "Growth", "Size"),
-    "estimators": ("InvariantLDA", "InvariantPCA", "InvariantQDA"),
+    "estimators.classifiers": ("InvariantLDA", "InvariantQDA"),
+    "estimators.pca": ("InvariantPCA",),
     "model.parameters": ("from_parameters",),
     "inference.permutation": ("permutation_test",),
     "inference.simulation": ("simulate_size",),

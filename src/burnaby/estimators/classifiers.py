@@ -1,100 +1,28 @@
-"""scikit-learn estimators: thin adapters over the one fitting path."""
+"""The linear and quadratic rules."""
 
-import warnings
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 from sklearn.base import (
-    BaseEstimator,
     ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import column_or_1d
 
 from burnaby.core.arrays import Floats
 from burnaby.core.metric import Shrinkage
-from burnaby.errors import BurnabyWarning, InputError, listing
-from burnaby.model.arrays import map_rows, rows_of
-from burnaby.model.components import Components, principal_components
+from burnaby.errors import InputError, listing
+from burnaby.estimators.base import Invariant, Seen, continuous
 from burnaby.model.fitted import Model
-from burnaby.model.fitting import Training, train
-from burnaby.model.ignore import Growth, Ignore, Slope
-from burnaby.model.partitions import is_dask, over_partitions, stand_in, summed
+from burnaby.model.ignore import Ignore
+from burnaby.model.partitions import over_partitions
 from burnaby.model.rows import Labels, Layout, encode
 from burnaby.model.settings import Priors, Settings, settings_of
-from burnaby.model.summary import Summary, summarise
 
 
-@dataclass(frozen=True)
-class _Seen:
-    """The rows so far. Results are found at first use, so a batch may be too small by itself."""
-
-    summary: Summary
-    settings: Settings
-
-    @cached_property
-    def training(self) -> Training:
-        training = train(self.summary, self.settings)
-        for notice in training.separators:
-            warnings.warn(notice, BurnabyWarning, stacklevel=2)
-        return training
-
-    @cached_property
-    def components(self) -> Components:
-        return principal_components(self.summary, self.settings)
-
-
-class _Invariant(BaseEstimator):  # type: ignore[misc]
-    __metadata_request__fit: ClassVar = {"covariates": True}
-    __metadata_request__partial_fit: ClassVar = {"covariates": True}
-    _seen: _Seen
-
-    def _settings(self) -> Settings:
-        raise NotImplementedError
-
-    @staticmethod
-    def _groups(y: Any, n: int, settings: Settings) -> Any:
-        raise NotImplementedError
-
-    def _absorb(self, X: Any, y: Any, weights: Any, covariates: Any, reset: bool) -> _Seen:
-        """What has been seen once these rows are added. A refused batch changes nothing."""
-        settings, lazy = self._settings(), is_dask(X)
-        values = validate_data(
-            self, stand_in(X) if lazy else X, reset=reset, ensure_all_finite=False
-        )
-        groups, names = self._groups, getattr(self, "feature_names_in_", None)
-
-        def work(X: Any, y: Any, covariates: Any, weights: Any) -> Summary:
-            rows = rows_of(X, groups(y, len(X), settings), settings, covariates, weights, names)
-            return summarise(rows, settings.form.quadratic)
-
-        summary = summed(work, X if lazy else values, y, covariates, weights)
-        return _Seen(summary if reset else self._seen.summary + summary, settings)
-
-    def _values(self, X: Any) -> NDArray[Any]:
-        check_is_fitted(self)
-        values: NDArray[Any] = validate_data(self, X, reset=False, ensure_all_finite=False)
-        return values
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_seen")
-
-    @property
-    def _fitted(self) -> _Seen:
-        check_is_fitted(self)
-        return self._seen
-
-
-def _continuous(y: Any) -> bool:
-    return bool(y.dtype.kind == "f" and not ((y == np.floor(y)) & np.isfinite(y)).all())
-
-
-class _Discriminant(ClassifierMixin, _Invariant):  # type: ignore[misc]
+class _Discriminant(ClassifierMixin, Invariant):  # type: ignore[misc]
     costs: Any
 
     @staticmethod
@@ -103,7 +31,7 @@ class _Discriminant(ClassifierMixin, _Invariant):  # type: ignore[misc]
             raise InputError("This estimator requires y to be passed, but the target y is None.")
         # A pandas column of text or categories is encoded quickest as it stands.
         y = y if hasattr(y, "iloc") and y.ndim == 1 else column_or_1d(y, warn=True)
-        if _continuous(y):
+        if continuous(y):
             raise InputError("Unknown label type: y is continuous or has NaN. It must hold groups.")
         return y
 
@@ -125,7 +53,7 @@ class _Discriminant(ClassifierMixin, _Invariant):  # type: ignore[misc]
             named = Layout(encode(classes, "classes")[1], layout.columns, layout.regressors)
             if len((wider := named | layout).labels) > len(named.labels):
                 raise InputError(f"classes must hold every label of y: {listing(layout.labels)}.")
-            seen = _Seen(seen.summary.recoded(wider), seen.settings)
+            seen = Seen(seen.summary.recoded(wider), seen.settings)
         self._seen = seen
         return self
 
@@ -268,74 +196,3 @@ class InvariantQDA(_Discriminant):
 
     def _settings(self) -> Settings:
         return settings_of(self.ignore, self.log, "quadratic", self.priors, self.shrinkage)
-
-
-class InvariantPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Invariant):  # type: ignore[misc]
-    """Principal components orthogonal to a nuisance. Arguments as in `InvariantLDA`.
-
-    Given class labels `y`, growth and slopes are estimated within the classes. The components
-    are always those of all rows together.
-    """
-
-    def __init__(
-        self, ignore: Ignore = None, *, log: bool | None = None, n_components: int | None = None
-    ) -> None:
-        self.ignore = ignore
-        self.log = log
-        self.n_components = n_components
-
-    def _settings(self) -> Settings:
-        return settings_of(self.ignore, self.log, n_components=self.n_components)
-
-    @staticmethod
-    def _groups(y: Any, n: int, settings: Settings) -> Any:
-        estimated = any(isinstance(term, Growth | Slope) for term in settings.terms)
-        if y is None or not estimated or _continuous(np.asarray(y)):
-            return np.zeros(n, dtype=int)
-        return y
-
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, covariates: Any = None) -> Self:
-        """Find the components."""
-        self.__dict__.pop("_seen", None)
-        seen = self._absorb(X, y, sample_weight, covariates, reset=True)
-        _ = seen.components
-        self._seen = seen
-        return self
-
-    def partial_fit(
-        self, X: Any, y: Any = None, sample_weight: Any = None, covariates: Any = None
-    ) -> Self:
-        """Add rows. The result equals one `fit` to all the rows so far."""
-        self._seen = self._absorb(X, y, sample_weight, covariates, not self.__sklearn_is_fitted__())
-        return self
-
-    @over_partitions
-    def transform(self, X: Any) -> Floats:
-        """Scores on the components."""
-        values, seen = self._values(X), self._seen
-        centre, axes, columns = self.mean_, self.components_, seen.summary.layout.columns
-        return map_rows(lambda rows: (rows - centre) @ axes.T, values, columns, seen.settings.log)
-
-    @property
-    def components_(self) -> Floats:
-        """Orthonormal rows, each orthogonal to the nuisance."""
-        return self._fitted.components.axes
-
-    @property
-    def mean_(self) -> Floats:
-        """The mean row, in logs if `log`."""
-        return self._fitted.components.centre
-
-    @property
-    def explained_variance_(self) -> Floats:
-        """The variance along each component."""
-        return self._fitted.components.variances
-
-    @property
-    def explained_variance_ratio_(self) -> Floats:
-        """Each component's share of the variance that the nuisance leaves."""
-        return self._fitted.components.shares
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.components_)

@@ -1,0 +1,87 @@
+"""Restricted principal components."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import (
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+
+from burnaby.core.arrays import Floats
+from burnaby.estimators.base import Invariant, continuous
+from burnaby.model.arrays import map_rows
+from burnaby.model.ignore import Growth, Ignore, Slope
+from burnaby.model.partitions import over_partitions
+from burnaby.model.settings import Settings, settings_of
+
+
+class InvariantPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Invariant):  # type: ignore[misc]
+    """Principal components orthogonal to a nuisance. Arguments as in `InvariantLDA`.
+
+    Given class labels `y`, growth and slopes are estimated within the classes. The components
+    are always those of all rows together.
+    """
+
+    def __init__(
+        self, ignore: Ignore = None, *, log: bool | None = None, n_components: int | None = None
+    ) -> None:
+        self.ignore = ignore
+        self.log = log
+        self.n_components = n_components
+
+    def _settings(self) -> Settings:
+        return settings_of(self.ignore, self.log, n_components=self.n_components)
+
+    @staticmethod
+    def _groups(y: Any, n: int, settings: Settings) -> Any:
+        estimated = any(isinstance(term, Growth | Slope) for term in settings.terms)
+        if y is None or not estimated or continuous(np.asarray(y)):
+            return np.zeros(n, dtype=int)
+        return y
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, covariates: Any = None) -> Self:
+        """Find the components."""
+        self.__dict__.pop("_seen", None)
+        seen = self._absorb(X, y, sample_weight, covariates, reset=True)
+        _ = seen.components
+        self._seen = seen
+        return self
+
+    def partial_fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, covariates: Any = None
+    ) -> Self:
+        """Add rows. The result equals one `fit` to all the rows so far."""
+        self._seen = self._absorb(X, y, sample_weight, covariates, not self.__sklearn_is_fitted__())
+        return self
+
+    @over_partitions
+    def transform(self, X: Any) -> Floats:
+        """Scores on the components."""
+        values, seen = self._values(X), self._seen
+        centre, axes, columns = self.mean_, self.components_, seen.summary.layout.columns
+        return map_rows(lambda rows: (rows - centre) @ axes.T, values, columns, seen.settings.log)
+
+    @property
+    def components_(self) -> Floats:
+        """Orthonormal rows, each orthogonal to the nuisance."""
+        return self._fitted.components.axes
+
+    @property
+    def mean_(self) -> Floats:
+        """The mean row, in logs if `log`."""
+        return self._fitted.components.centre
+
+    @property
+    def explained_variance_(self) -> Floats:
+        """The variance along each component."""
+        return self._fitted.components.variances
+
+    @property
+    def explained_variance_ratio_(self) -> Floats:
+        """Each component's share of the variance that the nuisance leaves."""
+        return self._fitted.components.shares
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
