@@ -57,8 +57,8 @@ def browser():
 def test_the_page_in_a_browser(browser, result, tmp_path):
     result.to_html(file := tmp_path / "report.html")
     page, messages, requests = browser.new_page(viewport={"width": 390, "height": 800}), [], []
-    page.on("console", messages.append)
-    page.on("pageerror", messages.append)
+    page.on("console", lambda message: messages.append(message.text))
+    page.on("pageerror", lambda error: messages.append(error))
     page.on("request", lambda request: requests.append(request.url))
     page.goto(file.as_uri())
     assert (messages, requests) == ([], [file.as_uri()])
