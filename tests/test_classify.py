@@ -78,7 +78,7 @@ def test_columns_match_by_name():
 
 
 def test_a_specimen_from_no_group_is_flagged_and_a_wrong_unit_is_named():
-    with pytest.warns(UserWarning, match="specimens, RW lies far outside"):
+    with pytest.warns(UserWarning, match="values of RW lie far outside"):
         found = crab_model().classify(CRABS.assign(RW=CRABS["RW"] * 1e30))
     assert found["atypical"].all()
     assert_allclose(found.filter(like="posterior").sum(axis=1), 1)
@@ -115,6 +115,18 @@ def test_a_mixture_is_estimated_without_the_bias_of_counting(monkeypatch):
     assert found["share"].mean() == pytest.approx(0.1, abs=0.02)
     assert found["assigned"].mean() > 250
     assert ((found["low"] < 0.1) & (found["high"] > 0.1)).mean() >= 0.85
+
+
+def test_a_widely_spread_group_keeps_its_share(monkeypatch):
+    monkeypatch.setattr(composition, "DRAWS", 2)
+    rng = np.random.default_rng(0)
+
+    def sample(*sizes):
+        y = np.repeat([0, 1], sizes)
+        return frame(rng.normal(size=(len(y), 2)) * (1 + y[:, None]) + 1.5 * y[:, None], y)
+
+    model = bb.analyze(sample(6000, 3000), group="group").model
+    assert model.composition(sample(4000, 2000))["share"][1] == pytest.approx(1 / 3, abs=0.025)
 
 
 def evaluate(formula, table):

@@ -82,3 +82,29 @@ def test_control_characters_in_labels_do_not_reach_the_terminal(run, tmp_path):
     out = run("analyze", tmp_path / "t.csv", "--group", "group")[1]
     assert "\x1b" not in out
     assert r"\x1b[31m[red]" in out
+
+
+def crabs_with(tmp_path, change):
+    change(bb.datasets.crabs()).to_csv(path := tmp_path / "t.csv", index=False)
+    return "analyze", path, "--group", "sex", "--columns", "FL:BD"
+
+
+@pytest.mark.parametrize(("code", "status"), [(-999, 0), (999999, 2)])
+def test_a_wild_value_is_named(run, tmp_path, code, status):
+    command = crabs_with(tmp_path, lambda t: t.assign(RW=t["RW"].mask(t.index % 70 == 3, code)))
+    found, _, err = run(*command)
+    assert found == status
+    assert f"Row 5, column RW is {code}" in err
+    assert run(*command, "--missing", code)[0] == 0
+
+
+def test_cautions_reach_the_terminal_and_scripts(run, tmp_path):
+    command = crabs_with(tmp_path, lambda t: t.assign(site=t["group"], odd=t.index % 2))
+    assert "Caution  Each level of site lies within" in run(*command, "--ignore", "factor:site")[1]
+    record = json.loads(run(*command, "--ignore", "factor:odd", "--json", "--report", "r.html")[1])
+    assert record["cautions"][0].startswith("Nothing was removed for odd")
+    assert "made invariant" not in (tmp_path / "r.html").read_text()
+
+
+def test_a_name_that_starts_with_a_tilde(run):
+    assert run("analyze", "~$book.xlsx", "--group", "g")[0] == 2

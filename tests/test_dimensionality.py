@@ -96,7 +96,7 @@ def test_the_bootstrap_from_moments_agrees_with_sign_flips(monkeypatch, ignore):
 def test_auto_says_which_method_ran_and_repeats_itself():
     rng = np.random.default_rng(0)
     assert bb.dimensionality(*groups(rng, (30, 30, 33))).method == "calibrated"
-    assert "differ in size" in bb.dimensionality(*groups(rng, (30, 40))).reason
+    assert "unequal numbers" in bb.dimensionality(*groups(rng, (30, 40))).reason
     assert "covariances differ" in bb.dimensionality(*iris()).reason
     X, y = groups(rng, spread=0.2)
     first, again, other = (bb.dimensionality(X, y, rng=seed).p_values for seed in (0, 0, 1))

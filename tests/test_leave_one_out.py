@@ -53,3 +53,11 @@ def test_a_row_that_alone_makes_a_column_vary_or_breaks_a_dependency():
 def test_at_the_edge_of_automatic_shrinkage(n):
     X, y = groups(np.random.default_rng(0), (12, n - 12), p=7)
     assert_allclose(bb.leave_one_out(X, y).posteriors, by_refitting(X, y), atol=1e-9)
+
+
+def test_a_column_that_varies_in_one_row_under_a_known_direction():
+    X, y = groups(np.random.default_rng(0), (15, 15), 3)
+    X[:, 0] = np.arange(30) == 0
+    options = {"ignore": bb.Size(), "log": False, "priors": "equal"}
+    expected = bb.InvariantLDA(**options).fit(X[1:], y[1:]).predict_proba(X[:1])
+    assert_allclose(bb.leave_one_out(X, y, **options).posteriors[:1], expected)

@@ -22,6 +22,8 @@ from burnaby.model.collection import Collection
 from burnaby.model.fitting import train
 from burnaby.model.ignore import Factor, Ignore, Slope
 from burnaby.model.settings import Priors, require_choice, settings_of
+from burnaby.present.cautions import cautions
+from burnaby.present.methods import python_call
 from burnaby.present.records import analysis_record
 from burnaby.present.sentences import answer
 from burnaby.present.spreadsheets import write_xlsx
@@ -98,8 +100,11 @@ class Analysis(Findings):
         """Write every table to an XLSX workbook, one to a sheet."""
         tables = all_tables(self)
         titles = [(name, table.title) for name, table in tables.items()]
-        lines = [("answer", text) for text in answer(self)] + [("note", t) for t in self.notices]
-        contents = pd.DataFrame(titles + lines, columns=["sheet", "contents"])
+        texts = {"answer": answer(self), "caution": cautions(self), "note": self.notices}
+        lines = [(kind, text) for kind, each in texts.items() for text in each]
+        contents = pd.DataFrame(
+            [*lines, ("call", python_call(self)), *titles], columns=["item", "text"]
+        )
         sheets = {"contents": [contents]} | {name: [each.flat()] for name, each in tables.items()}
         with whole_file(path, self.model.inputs) as file:
             write_xlsx(file, sheets)
@@ -200,7 +205,7 @@ def analyze(
         training.model,
         rule=training.model.rule.without_rows(),
         reference=validation.reference,
-        power=validation.power,
+        correction=validation.correction,
         id_column=specimens.id,
         inputs=paths_among(table),
     )

@@ -44,7 +44,7 @@ def analyze(
         Option(
             metavar="KIND",
             help="size, growth, growth:AXES, covariate:COLUMN, factor:COLUMN or directions:FILE. "
-            "Repeat it to ignore several.",
+            "The last three take :AXES too. Repeat it to ignore several.",
         ),
     ] = None,
     rule: Annotated[str, Option(help="linear or quadratic.")] = "linear",
@@ -101,6 +101,8 @@ def analyze(
     if tables and not tables.lower().endswith(".xlsx"):
         raise InputError(f"--tables writes a workbook, so the name must end in .xlsx: {tables}.")
     require_choice(figure_format, "--figure-format", analysis.FIGURE_FORMATS)
+    if figures and paths_among(figures)[0].is_file():
+        raise InputError(f"--figures takes a folder, and {figures} is a file.")
     result = analysis.analyze(
         file,
         group=group,

@@ -57,6 +57,14 @@ def classify(
     shares = estimate_composition(classifier, specimens.batches()) if composition else None
     totals = pd.Series(0, ["specimen", "incomplete", "with too little to classify", "atypical"])
 
+    told: set[str] = set()
+
+    def warn() -> None:
+        for notice in specimens.notices + classifier.notices:
+            if notice not in told:
+                told.add(notice)
+                tell(notice)
+
     def frames() -> Iterator[pd.DataFrame]:
         for frame in ahead(classifier.frames(specimens.batches(), atypical)):
             flags = frame["n_missing"] > 0, frame["predicted"].isna(), frame["atypical"]
@@ -74,9 +82,9 @@ def classify(
         sys.stdout.buffer.writelines(json_pieces(fitted, frames()))
     elif output is None:
         for frame in frames():
+            warn()
             print(grid(verdict_table(fitted, frame.set_index("id"))))
-    for notice in specimens.notices + classifier.notices:
-        tell(notice)
+    warn()
     if totals["specimen"] and not (json and output):
         counts = "".join(f", {count:,} {name}" for name, count in totals[1:].items() if count)
         tell(f"{counted(totals['specimen'], 'specimen')}{counts}.")

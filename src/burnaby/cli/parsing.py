@@ -47,11 +47,14 @@ def priors(text: str) -> Priors:
         return "proportional"
     try:
         pairs = [item.rsplit("=", 1) for item in text.split(",")]
-        return {label.strip(): float(value) for label, value in pairs}
+        given = {label.strip(): float(value) for label, value in pairs}
     except ValueError:
         raise InputError(
             f"--priors takes equal, proportional or a list such as A=0.7,B=0.3, not {text!r}."
         ) from None
+    if len(given) < len(pairs):
+        raise InputError(f"--priors names a group twice: {text!r}.")
+    return given
 
 
 def shrinkage(text: str) -> Shrinkage:

@@ -69,6 +69,10 @@ class Downdates:
         a = sizes / np.maximum(sizes - 1, 1)
         exact = (sizes > 1) & self.regular & (1 - a * squared_norms(residuals) > self.margin)
         exact &= 1 - a * squared_norms(covariates) > MARGIN
+        if len(self.plan.known):  # a column that varies in this row alone leaves the fold's B
+            used = self.fit.columns
+            shares = raw[:, used] ** 2 / self.moments.within.diagonal()[used]
+            exact &= 1 - a * shares.max(axis=1) > MARGIN
         a = a * exact  # the other rows get harmless arithmetic
         directions, counts = self._directions(raw[:, :p], residuals, covariates, a)
         exact &= counts < self.rank

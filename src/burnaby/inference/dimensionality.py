@@ -90,12 +90,12 @@ def _choose(fit: Fit, can_resample: bool) -> tuple[str, str]:
     if not can_resample:
         return "calibrated", "the rows are not in memory"
     if sizes.max() > SIZE_RATIO * sizes.min():
-        return "bootstrap", "the groups differ in size"
+        return "bootstrap", "the groups have unequal numbers of specimens"
     if (box := box_m(fit)) is None:
         return "bootstrap", "the groups' covariances cannot be compared"
     if box[2] < BOX_ALPHA:
         return "bootstrap", "the groups' covariances differ"
-    return "calibrated", "the groups are alike in size and covariance"
+    return "calibrated", "the groups are alike in numbers and covariance"
 
 
 def _calibrated(roots: Roots, d: int, rng: np.random.Generator, draws: int) -> float:

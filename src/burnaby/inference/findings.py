@@ -80,6 +80,7 @@ class Findings:
         return [
             *source.specimens.notices,
             *source.census.notices,
+            *filter(None, [source.wild]),
             *self.training.notices,
             *self.validation.notices,
             *self.unlabelled.notices,

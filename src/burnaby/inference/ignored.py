@@ -37,6 +37,18 @@ def loadings(training: Training) -> pd.DataFrame:
     return pd.DataFrame(rows.T / np.where(lengths, lengths, 1), index, names)
 
 
+def nested_factors(training: Training) -> list[str]:
+    """The factors each of whose levels is found in one group only."""
+    layout, names = training.summary.layout, []
+    shared = (training.fit.moments.means > 1e-12).sum(axis=0) > 1
+    start = len(layout.columns)
+    for regressor in layout.regressors:
+        if regressor.levels is not None and not shared[start : start + regressor.width].any():
+            names.append(regressor.name)
+        start += regressor.width
+    return names
+
+
 def within_share(training: Training, rows: Floats) -> float:
     """The share of the within-group variance that lies along some directions."""
     basis, within = row_basis(rows), training.fit.rule.moments.within

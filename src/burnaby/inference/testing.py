@@ -91,6 +91,11 @@ class Tests:
         return self.permutation.pairs if self.permutation and few else None
 
 
+def is_weak(tests: Dimensionality) -> bool:
+    """Whether the measurements use up so many degrees of freedom that little power is left."""
+    return tests.roots.n2 < 2 * tests.roots.m
+
+
 def run_tests(
     training: Training,
     collection: Collection,
@@ -99,7 +104,7 @@ def run_tests(
     permutations: int | None,
     rng: Any,
 ) -> Tests:
-    """A permutation test runs if it is asked for, or if it is the only test there can be."""
+    """A permutation test runs if it is asked for, or if no other test has much power."""
     fit, labels = training.fit, training.model.labels
     rows = None if collection.whole is None else collection.whole.rows
     rows = unit_means(collection) if collection.unit else rows
@@ -114,13 +119,13 @@ def run_tests(
             fit = fit_moments(fit.moments, replace(fit.recipe, form=Form(), select=None))
         model = hypothesis(fit)
         dimensions = test_dimensions(model, rows, method, alpha, rng)
-    except SingularError as error:
-        withheld = str(error)
-        pairs = len(labels) * (len(labels) - 1) if len(labels) <= MOST_PERMUTED else 0
-        if permutations is None:  # with room for Holm's adjustment
-            permutations = max(draws_for(alpha), round(pairs / alpha) - 1)
+        needed = method == "auto" and is_weak(dimensions)
     except NotTestableError as error:
-        withheld, permutations = str(error), None
+        withheld, needed = str(error), isinstance(error, SingularError)
+        permutations = permutations if needed else None
+    if needed and permutations is None:  # with room for Holm's adjustment
+        pairs = len(labels) * (len(labels) - 1) if len(labels) <= MOST_PERMUTED else 0
+        permutations = max(draws_for(alpha), round(pairs / alpha) - 1)
     if rows and permutations is not None:
         with suppress(NotTestableError):  # `withheld` has the reason already
             permutation = permute(fit, rows, permutations, rng)

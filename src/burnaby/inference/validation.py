@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats, Ints
-from burnaby.core.mixture import calibrating_power
+from burnaby.core.mixture import Correction
 from burnaby.core.rule import posteriors
 from burnaby.core.typicality import Reference
 from burnaby.errors import listing
@@ -40,7 +40,7 @@ class Validation:
     notices: list[str]
     sample: HeldOut = field(repr=False)  # of the rows, evenly spaced
     reference: Reference | None = field(repr=False)
-    power: tuple[float, float] = field(repr=False)
+    correction: Correction = field(repr=False)
     by_unit: pd.DataFrame | None = field(repr=False)  # n and correct, by group and unit
 
     @property
@@ -149,6 +149,6 @@ def validate(training: Training, collection: Collection, scheme: Scheme) -> Vali
         notices,
         sample,
         _reference(training, sample, sampled),
-        calibrating_power(densities, sampled) if len(sampled) else (1, 0),
+        Correction.fitted(densities, sampled),
         pd.concat(units).groupby(level=[0, 1], sort=False).sum() if units else None,
     )

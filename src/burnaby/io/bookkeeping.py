@@ -13,6 +13,7 @@ _COUNTER_NAME = re.compile(r"index|row|rownames|obs|no\.|nr\.?|#|unnamed: 0")
 _NO_GROUP = ""
 
 _Floats = NDArray[np.float64]
+GROUP_CODE = "a code for the group"
 
 
 def is_whole(values: _Floats) -> NDArray[np.bool_]:
@@ -57,7 +58,7 @@ class Bookkeeping:
             present = totals[:, 0, k] > 0
             named = _COUNTER_NAME.fullmatch(fold(self._names[k]))
             if _is_group_code(totals[present & known, :, k]):
-                reasons[k] = "a code for the group"
+                reasons[k] = GROUP_CODE
             elif named or self._counts(k, totals[present, :, k]):
                 reasons[k] = "a row counter"
         return reasons

@@ -56,6 +56,9 @@ def _columns(frame: pd.DataFrame, mark: str | None) -> list[pa.Array]:
 
 
 def _from_pandas(cells: "pd.Series[Any] | pd.Index[Any]", mark: str | None = None) -> pa.Array:
+    kind = getattr(getattr(cells.dtype, "categories", cells), "dtype", cells.dtype)
+    if isinstance(kind, pd.IntervalDtype | pd.PeriodDtype) or kind.kind == "m":
+        cells = cells.astype("string")  # Arrow would spell these as their inner numbers
     try:
         return uniform(pa.array(cells, from_pandas=True))
     except (pa.ArrowException, TypeError, OverflowError):  # mixed types, which Arrow cannot hold

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from burnaby.errors import InputError, listing
-from burnaby.io.bookkeeping import Bookkeeping, is_whole
+from burnaby.io.bookkeeping import GROUP_CODE, Bookkeeping, is_whole
 from burnaby.io.labels import Labels
 from burnaby.io.names import fold
 from burnaby.io.numbers import Numbers
@@ -109,7 +109,10 @@ def survey(
     reasons = dict(zip(doubtful, bookkeeping.reasons(), strict=True))
     for reason in filter(None, dict.fromkeys(reasons[j] for j in numeric)):
         names = [table.names[j] for j in numeric if reasons[j] == reason]
-        notices.append(f"{_left_out(names, reason)} --columns overrides this.")
+        advice = "--columns overrides this."
+        if reason == GROUP_CODE:
+            advice = "If it is a real character, it tells the groups apart by itself."
+        notices.append(f"{_left_out(names, reason)} {advice}")
     return [j for j in numeric if not reasons[j]], notices
 
 

@@ -14,9 +14,9 @@ PathLike = str | os.PathLike[str]
 
 
 def paths_among(*tables: object) -> tuple[Path, ...]:
-    return tuple(
-        Path(each).expanduser().resolve() for each in tables if isinstance(each, str | os.PathLike)
-    )
+    """Path.expanduser would fail on a name such as Excel's ~$book.xlsx."""
+    named = (each for each in tables if isinstance(each, str | os.PathLike))
+    return tuple(Path(os.path.realpath(os.path.expanduser(each))) for each in named)  # noqa: PTH111
 
 
 def check_output(path: PathLike, inputs: Iterable[Path] = ()) -> Path:

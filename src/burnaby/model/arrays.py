@@ -121,7 +121,10 @@ def _chosen(settings: Settings, covariates: Any) -> list[tuple[str, Any, bool]]:
     table = _by_name(covariates)
     named = [term.name for term in terms if term.name is not None]
     if absent := [name for name in named if name not in table]:
-        raise InputError(f"covariates has no column {listing(absent)}; it has {listing(table)}.")
+        raise InputError(
+            f"covariates has no column {listing(absent)}; its columns are {listing(table)}. For "
+            "an array, give a column's number, or no name."
+        )
     rest = [name for name in table if name not in named]
     if len(terms) - len(named) > (1 if rest else 0):
         raise InputError("Give each Covariate and Factor the name of its column in covariates.")

@@ -83,7 +83,9 @@ class Census:
         groups = listing(f"{label} {count:,}" for label, count in self.incomplete.most_common())
         order = np.argsort(-self.gaps, kind="stable")[: np.count_nonzero(self.gaps)]
         columns = listing(f"{self.columns[j]} {self.gaps[j]:,}" for j in order)
+        few = order.max() < self.n_measured and len(order) <= min(self.n_measured / 4, 8)
+        advice = f' To keep them, add --exclude "{",".join(self.columns[order])}".' * bool(few)
         return [
             f"Left out {self.incomplete.total():,} incomplete row(s). By group: {groups}. "
-            f"Gaps by column: {columns}."
+            f"Gaps by column: {columns}.{advice}"
         ]

@@ -65,9 +65,13 @@ class Classifier:
     def notices(self) -> list[str]:
         """Names the measurements that put most of the specimens so far outside every group."""
         names = np.array(self.model.used)[self._far > self._seen / 2]
+        blind = bool(self.model.rule.shrinkage) and self.model.reference is None
         return [
-            f"In most of these specimens, {listing(names)} lies far outside the range of the "
-            "model's. Check the units, and any code for a missing value (--missing). To do "
+            "Typicality cannot be judged, so no specimen is flagged as atypical: the rule is "
+            "shrunk and has no cross-validated distances. Fit it with analyze, on more specimens."
+        ] * blind + [
+            f"In most of these specimens, the values of {listing(names)} lie far outside the "
+            "model's range. Check the units, and any code for a missing value (--missing). To do "
             f'without, add --exclude "{",".join(names[:8])}".'
         ] * bool(len(names))
 

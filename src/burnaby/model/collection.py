@@ -12,6 +12,7 @@ from burnaby.io.specimens import Batch, Specimens
 from burnaby.model.arrays import rows_of
 from burnaby.model.census import Census
 from burnaby.model.limits import keeps_groups
+from burnaby.model.outliers import wild_value
 from burnaby.model.rows import Labels, Rows
 from burnaby.model.settings import Settings
 from burnaby.model.summary import Summary, summarise
@@ -33,6 +34,7 @@ class Collection:
 
     def __init__(self, specimens: Specimens, settings: Settings, unit: str | None) -> None:
         self.specimens, self._settings, self.unit = specimens, settings, unit
+        self.wild = ""  # a notice of a value far from all the others
         summary: Summary | None = None
         census: Census | None = None
         held: list[Part] | None = []
@@ -48,6 +50,7 @@ class Collection:
                 continue
             part = self._part(batch, usable)
             added = summarise(part.rows, self._by_group(part.rows, summary))
+            self.wild = self.wild or wild_value(part.rows)
             summary = added if summary is None else summary + added
             moments = summary.moments
             if moments.total * summary.layout.width > MOST_CELLS_HELD and not moments.within.rooted:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from burnaby.core.arrays import Floats
 from burnaby.core.mixture import mixing_proportions
-from burnaby.core.rule import Rule, posteriors
+from burnaby.core.rule import posteriors
 from burnaby.errors import InputError
 from burnaby.io.specimens import Batch
 from burnaby.model.classification import Classifier
@@ -23,20 +23,16 @@ MOST_RESAMPLED = 2_000  # rows; a larger sample is stood in for by this many of 
 MOST_CELLS = 50_000_000  # rows × groups
 
 
-def _likelihoods(rule: Rule, rows: Floats, power: float) -> Floats:
-    return posteriors(power * rule.log_densities(rows), np.ones(len(rule.moments.weights)))
-
-
 def composition(classifier: Classifier, batches: Iterable[Batch]) -> pd.DataFrame:
     model, rng = classifier.model, np.random.default_rng(0)
     g, found, n = len(model.labels), [], 0
-    assigned = np.zeros(g, int)
+    assigned, correction = np.zeros(g, int), model.correction
     sample, keys = np.zeros((0, len(classifier.columns))), np.zeros(0)
     for batch in batches:
         measured, usable = classifier.measured(batch), [np.zeros(0, int)]
         for index, rows, rule, _ in classifier.patterns(measured):
-            found.append(_likelihoods(rule, rows, model.power[0]))
-            best = posteriors(rule.log_densities(rows), model.priors).argmax(axis=0)
+            found.append(correction.likelihoods(densities := rule.log_densities(rows)))
+            best = posteriors(densities, model.priors).argmax(axis=0)
             assigned += np.bincount(best, minlength=g)
             usable.append(index)
         places = np.concatenate(usable)
@@ -66,10 +62,10 @@ def composition(classifier: Classifier, batches: Iterable[Batch]) -> pd.DataFram
 def _errors(
     classifier: Classifier, sample: Floats, n: int, rng: np.random.Generator
 ) -> Iterator[Floats]:
-    """Changes in the estimate when the sample is reweighted, and the means and power redrawn."""
-    moments, (power, error) = classifier.model.rule.moments, classifier.model.power
+    """Changes in the estimate when the sample is reweighted, and the rule is redrawn."""
+    moments, correction = classifier.model.rule.moments, classifier.model.correction
     blocks = [(rows, rule) for _, rows, rule, _ in classifier.patterns(sample)]
-    each = [_likelihoods(rule, rows, power) for rows, rule in blocks]
+    each = [correction.likelihoods(rule.log_densities(rows)) for rows, rule in blocks]
     centre = mixing_proportions([np.hstack(each)])
     root = moments.within.root() / np.sqrt(moments.dof)
     sizes = np.sqrt(np.maximum(moments.weights, 1))[:, None]
@@ -77,9 +73,9 @@ def _errors(
         for draw in range(DRAWS):
             shifts = rng.standard_normal((len(sizes), len(root))) @ root / sizes
             moved = replace(moments, means=moments.means + shifts)
-            drawn = power * np.exp(rng.normal(0, min(error / power, 1)))
+            drawn = correction.redrawn(rng).likelihoods
             each = [
-                _likelihoods(replace(rule, moments=moved), rows, drawn) for rows, rule in blocks
+                drawn(replace(rule, moments=moved).log_densities(rows)) for rows, rule in blocks
             ]
             weights = rng.gamma(n / len(sample), size=len(sample))
             yield mixing_proportions([np.hstack(each)], [weights]) - centre

@@ -1,18 +1,18 @@
 """The model file: JSON that holds moments and directions, and neither code nor specimens."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 
 from burnaby.core.arrays import Floats
+from burnaby.core.mixture import Correction
 from burnaby.core.moments import Moments
 from burnaby.core.rule import Form, build_rule
 from burnaby.core.scatter import Scatter
 from burnaby.core.typicality import Reference
 from burnaby.errors import InputError
-from burnaby.io.writing import PathLike
+from burnaby.io.writing import PathLike, paths_among
 from burnaby.model import limits
 
 if TYPE_CHECKING:
@@ -40,6 +40,11 @@ class _Reference(msgspec.Struct, forbid_unknown_fields=True):
     distances: Annotated[list[Amount], msgspec.Meta(min_length=3)]
 
 
+class _Correction(msgspec.Struct, forbid_unknown_fields=True):
+    values: list[Annotated[float, msgspec.Meta(ge=-100, le=100)]]
+    errors: list[Annotated[float, msgspec.Meta(ge=0, le=10)]]
+
+
 class _File(_Header, forbid_unknown_fields=True):
     columns: Annotated[list[str], msgspec.Meta(min_length=1)]
     used: Annotated[list[Annotated[int, msgspec.Meta(ge=0)]], msgspec.Meta(min_length=1)]
@@ -56,7 +61,11 @@ class _File(_Header, forbid_unknown_fields=True):
     shrinkage: Literal["auto"] | Annotated[float, msgspec.Meta(ge=0, le=1)]
     n_components: Annotated[int, msgspec.Meta(ge=1)] | None
     reference: _Reference | None
-    power: tuple[Annotated[float, msgspec.Meta(gt=0, le=1)], Amount]
+    correction: _Correction
+
+
+def _is_json(label: object) -> bool:
+    return isinstance(label, str | int) or (isinstance(label, float) and bool(np.isfinite(label)))
 
 
 def encode(model: "Model") -> bytes:
@@ -73,7 +82,7 @@ def encode(model: "Model") -> bytes:
         rule.space.columns.tolist(),
         model.id_column,
         model.log,
-        [each if isinstance(each, str | int | float) else str(each) for each in labels],
+        [each if _is_json(each) else str(each) for each in labels],
         model.priors.tolist(),
         moments.weights.tolist(),
         moments.means.tolist(),
@@ -84,7 +93,7 @@ def encode(model: "Model") -> bytes:
         "auto" if form.shrinkage == "auto" else float(form.shrinkage),
         form.n_components and int(form.n_components),
         _Reference(reference.scales.tolist(), reference.distances.tolist()) if reference else None,
-        model.power,
+        _Correction(model.correction.values.tolist(), model.correction.errors.tolist()),
     )
     return msgspec.json.encode(record) + b"\n"
 
@@ -92,7 +101,7 @@ def encode(model: "Model") -> bytes:
 def read(path: PathLike) -> dict[str, Any]:
     """The fields of the model in a file."""
     try:
-        file = Path(path).expanduser()
+        file = paths_among(path)[0]
         if file.stat().st_size > LARGEST_FILE:
             raise ValueError("it is over 4 GB")
         data = file.read_bytes()
@@ -139,8 +148,10 @@ def _fields(file: _File) -> dict[str, Any]:
     limits.check_groups(g)
     limits.check_shape(len(file.within.values), p, 1)
     lengths = [file.priors, file.counts, file.by_group or file.groups, set(file.groups)]
-    lengths += [saved.scales] if saved else []
+    values, errors = file.correction.values, file.correction.errors
+    lengths += [values[1:], errors[1:], saved.scales if saved else file.groups]
     _require(all(len(each) == g for each in lengths), "the lists disagree on the groups")
+    _require(values[0] > 0, "the correction is not positive")
     _require(file.used == sorted(set(file.used)) and file.used[-1] < p, "`used` is out of order")
     _require(abs(sum(file.priors) - 1) < 1e-6, "the priors do not sum to 1")
     within, *by_group = (_scatter(each, p) for each in (file.within, *file.by_group))
@@ -156,6 +167,6 @@ def _fields(file: _File) -> dict[str, Any]:
         "rule": build_rule(moments, known, estimated, np.array(file.used), form),
         "priors": np.array(file.priors),
         "reference": saved and Reference(np.array(saved.scales), np.sort(saved.distances)),
-        "power": file.power,
+        "correction": Correction(np.array(values), np.array(errors)),
         "id_column": file.id_column,
     }

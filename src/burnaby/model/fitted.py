@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from burnaby.core.arrays import Floats, squared_norms
+from burnaby.core.mixture import Correction
 from burnaby.core.rule import Rule, posteriors
 from burnaby.core.typicality import Reference
 from burnaby.errors import BurnabyWarning, InputError
@@ -45,8 +46,8 @@ class Model:
     log: bool
     rule: Rule
     priors: Floats
+    correction: Correction  # for compositions
     reference: Reference | None = None  # for the typicalities of a shrunk rule
-    power: tuple[float, float] = (1, 0)  # that calibrates the likelihoods, with its error
     id_column: str | None = None
     inputs: tuple[Path, ...] = ()  # files that `save` must not replace
 

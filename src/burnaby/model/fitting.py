@@ -8,6 +8,7 @@ import numpy as np
 from burnaby.core.arrays import Mask, squared_norms
 from burnaby.core.complement import dependencies
 from burnaby.core.fit import Fit, Recipe, fit_moments, varying
+from burnaby.core.mixture import Correction
 from burnaby.core.rule import SingularGroupError
 from burnaby.errors import InputError, listing
 from burnaby.model.fitted import Model
@@ -76,12 +77,13 @@ class Training:
         rank = len(space.roots)
         if rank + len(space.removed) < min(len(space.columns), self.fit.moments.dof):
             sets = "; ".join(listing(names[columns]) for columns in dependencies(space)[:8])
+            ignored = ", apart from what is ignored" * bool(len(space.removed))
             notices.append(
                 f"These columns depend exactly on one another within groups: {sets}. "
                 + (
                     "That combination differs between groups, so it separates them perfectly."
                     if space.singular
-                    else f"The analysis uses the true rank, {rank}."
+                    else f"The analysis uses the true rank, {rank}{ignored}."
                 )
             )
         return notices
@@ -120,5 +122,7 @@ def train(summary: Summary, settings: Settings) -> Training:
             f"specimen(s), {error}, so it has no covariance of its own. Leave shrinkage at "
             "'auto', or use the linear rule."
         ) from None
-    model = Model(layout.columns, layout.labels, settings.log, fit.rule, priors)
+    model = Model(
+        layout.columns, layout.labels, settings.log, fit.rule, priors, Correction.none(len(priors))
+    )
     return Training(summary, settings, fit, model)

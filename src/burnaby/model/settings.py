@@ -83,9 +83,10 @@ def priors_of(priors: Priors, labels: Sequence[Any], weights: Floats) -> Floats:
         values = weights if priors == "proportional" else np.ones(len(weights))
     else:
         ordered = by_label(priors, labels, "priors") if hasattr(priors, "items") else priors
-        values = np.asarray(ordered, dtype=float)
+        values = np.array([each if isinstance(each, Real) else np.nan for each in ordered], float)
     usable = values.shape == weights.shape and np.isfinite(values).all() and (values >= 0).all()
-    if not usable or not values @ weights:
+    if not usable or not values[weights > 0].any():
         raise InputError(f"The priors must be {len(weights)} numbers, none negative, not all zero.")
+    values = values / values.max()
     normalised: Floats = values / values.sum()
     return normalised

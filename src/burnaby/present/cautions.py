@@ -1,7 +1,9 @@
 """What should worry the reader, and what ignoring the nuisance changed."""
 
 from burnaby.errors import listing
+from burnaby.inference import ignored
 from burnaby.inference.findings import Findings
+from burnaby.inference.testing import is_weak
 from burnaby.present.formats import p_statement, percent
 from burnaby.present.sentences import nuisance_names
 
@@ -11,26 +13,52 @@ SURE = 0.01  # a check of an assumption is a caution below this p-value
 def cautions(found: Findings) -> list[str]:
     checked, census, tests = found.validation, found.collection.census, found.tests
     texts = found.training.separators + found.training.suspects
+    texts += filter(None, [found.collection.wild])
+    texts += _of_nuisance(found)
+    if tests.dimensionality and is_weak(tests.dimensionality):
+        texts.append(
+            f"There are few {'units' if tests.n_units else 'specimens'} for so many measurements, "
+            "so the test may miss real dimensions. Fewer measurements would give it more power."
+        )
     if checked.n_assessed and checked.rates["low"].iloc[-1] <= checked.chance:
         texts.append("Identification is not clearly better than chance. Do not rely on the rule.")
     if (lost := census.incomplete.total()) > 0.1 * census.complete.total():
         texts.append(f"{lost:,} incomplete rows were left out. The rest may not represent them.")
     if small := listing(found.model.labels[found.model.rule.moments.weights < 5]):
         texts.append(f"These groups have fewer than five specimens: {small}.")
+    if tests.box_m is not None and tests.box_m["p"].iloc[0] < SURE and not found.model.rule.own:
+        texts.append("Covariances differ, or tails are heavy. The quadratic rule may do better.")
+    return texts
+
+
+def _of_nuisance(found: Findings) -> list[str]:
+    fit, tests, checked, texts = found.training.fit, found.tests, found.validation, []
+    regressors = found.training.summary.layout.regressors
+    if regressors and not fit.nuisance.n_slopes:
+        kind = "covariate" if regressors[0].levels is None else "factor"
+        texts.append(
+            f"Nothing was removed for {listing(each.name for each in regressors)}, as no effect is "
+            "established. The tests hold it constant, but the rule does not. To remove a direction "
+            f"anyway, give --ignore {kind}:{regressors[0].name}:1 (n_axes=1)."
+        )
+    if nested := listing(ignored.nested_factors(found.training)):
+        texts.append(
+            f"Each level of {nested} lies within one group. If the levels are sites or animals, "
+            "give it as the unit (--unit) instead of ignoring it."
+        )
     if tests.shared is not None and tests.shared["p"].iloc[0] < SURE:
         texts.append(
             f"The effect of {nuisance_names(found)} is not the same in every group "
             f"({p_statement(tests.shared['p'].iloc[0])}), so some of it remains in the comparison."
         )
-    if tests.box_m is not None and tests.box_m["p"].iloc[0] < SURE and not found.model.rule.own:
+    alike = tests.dimensionality and not tests.dimensionality.n_dimensions
+    if tests.permutation:
+        alike = tests.permutation.p_value > tests.alpha
+    estimated = regressors or fit.nuisance.n_growth
+    if estimated and alike and checked.rates["low"].iloc[-1] > checked.chance:
         texts.append(
-            "The groups' covariances differ, or the data are not normal. Posteriors and the MANOVA "
-            "and pairwise tests assume otherwise. The quadratic rule may identify better."
-        )
-    if found.plain and found.plain.accuracy > checked.accuracy + 0.05:
-        texts.append(
-            f"Ignoring {nuisance_names(found)} costs accuracy in this sample. It pays only if new "
-            "specimens may differ from these in that respect."
+            f"The accuracy may come from {nuisance_names(found)} itself, whose direction is "
+            "estimated with error. The test allows for that error, and the rule cannot."
         )
     return texts
 
@@ -49,4 +77,6 @@ def effect_of_ignoring(found: Findings) -> list[str]:
             f"Cross-validated accuracy is {percent(found.validation.accuracy)} when it is ignored, "
             f"and {percent(plain.accuracy)} when it is not."
         )
+    if plain.accuracy > found.validation.accuracy + 0.05:
+        texts.append("That cost pays only if new specimens may differ from these in this respect.")
     return texts

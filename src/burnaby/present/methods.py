@@ -5,7 +5,7 @@ from typing import Any
 
 from burnaby import __version__
 from burnaby.inference.findings import Findings
-from burnaby.model.ignore import Covariate, Directions, Factor, Growth, Size, Term
+from burnaby.model.ignore import Covariate, Directions, Factor, Growth, Size, Slope, Term
 from burnaby.present.formats import counted, joined
 
 REFERENCES = {
@@ -55,13 +55,19 @@ def paragraph(found: Findings) -> str:
         f"{counted(len(fit.columns), 'measurement')} on {counted(rule.moments.total, 'specimen')} "
         f"in {len(model.labels)} groups with burnaby {__version__}."
     ]
-    if terms := [_described(term) for term in settings.terms]:
+    unremoved = [] if fit.nuisance.n_slopes else [t for t in settings.terms if isinstance(t, Slope)]
+    if terms := [_described(term) for term in settings.terms if term not in unremoved]:
         text.append(
             f"The analysis was made invariant to {joined(terms)} by restricting it to the "
             f"complement of {counted(len(rule.space.removed), 'direction')} "
             "(Burnaby 1966; Rao 1966)."
         )
-    if fit.recipe.plan.test_slopes:
+    if unremoved:
+        text.append(
+            f"No within-group effect of {joined([str(term.name) for term in unremoved])} was "
+            "established at 5%, so it was held constant in the tests but not removed from the rule."
+        )
+    elif fit.recipe.plan.test_slopes:
         text.append(
             "Directions of those effects were removed if a sequential test at 5% established "
             "them, or if that test could not be run."

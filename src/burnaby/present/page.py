@@ -63,6 +63,7 @@ def _render(template: str, found: Findings, **more: Any) -> str:
         found=found,
         sentences=sentences,
         answer=sentences.answer(found),
+        cautions=cautions.cautions(found),
         get_figure=lambda name: _figure(found, name),
         get_table=lambda name: _table(found, name),
         **more,
@@ -74,7 +75,6 @@ def page(found: Findings, command: str | None = None) -> str:
     return _render(
         "page.html",
         found,
-        cautions=cautions.cautions(found),
         effect=cautions.effect_of_ignoring(found),
         equation=two_group_equation(found.model) if len(found.model.used) <= MOST_TERMS else [],
         methods=paragraph,

@@ -9,6 +9,7 @@ import numpy as np
 from burnaby.inference import description
 from burnaby.inference.findings import Findings
 from burnaby.present import sentences
+from burnaby.present.cautions import cautions
 from burnaby.present.tables import all_tables
 
 
@@ -35,6 +36,7 @@ def analysis_record(found: Findings) -> dict[str, Any]:
     record: dict[str, Any] = plain(
         {
             "answer": sentences.answer(found),
+            "cautions": cautions(found),
             "n": weights.sum(),
             "groups": dict(zip(model.labels, weights, strict=True)),
             "columns": model.used,

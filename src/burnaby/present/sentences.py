@@ -6,6 +6,7 @@ from burnaby.errors import listing
 from burnaby.inference import ignored
 from burnaby.inference.findings import Findings
 from burnaby.inference.permutation import PermutationTest
+from burnaby.inference.testing import is_weak
 from burnaby.model.ignore import Directions, Growth, Size, Slope, Term
 from burnaby.present.formats import counted, joined, p_statement, percent
 
@@ -35,6 +36,12 @@ def _difference(found: Findings) -> str:
         return f"{verdict} {groups} differ{apart} ({_permuted(permuted)}). {found.withheld}"
     if tests is None:
         return f"Whether the {groups} differ{apart} was not tested. {found.withheld}"
+    permuted = found.tests.permutation
+    if not tests.n_dimensions and permuted and permuted.p_value <= tests.alpha and is_weak(tests):
+        return (
+            f"The {groups} differ{apart} ({_permuted(permuted)}), but the sample is too small "
+            "to establish in how many dimensions."
+        )
     if not tests.n_dimensions:
         return f"There is no evidence, {level}, that the {groups} differ{apart}."
     return (
@@ -50,7 +57,9 @@ def _permuted(test: PermutationTest) -> str:
 
 def tests(found: Findings) -> list[str]:
     """Which test ran, and why."""
-    units = f"The tests are of {found.tests.n_units:,} means, one per {found.collection.unit}."
+    units = (
+        f"The tests use {found.tests.n_units:,} means, one per {found.collection.unit} and group."
+    )
     sentences = [units] * bool(found.tests.n_units)
     if tests := found.dimensionality:
         sentences.insert(0, f"{tests.method.capitalize()}, {tests.reason}.")

@@ -7,6 +7,7 @@ import pandas as pd
 from burnaby.errors import listing
 from burnaby.inference.findings import Findings
 from burnaby.present import sentences
+from burnaby.present.cautions import cautions
 from burnaby.present.equations import two_group_equation
 from burnaby.present.formats import percent
 from burnaby.present.table import Table
@@ -27,6 +28,7 @@ def summary(found: Findings) -> str:
         setting["Test"] = " ".join(tested)
     blocks = [
         "\n".join(map(paragraph, sentences.answer(found))),
+        "\n".join(paragraph(text, "Caution  ") for text in cautions(found)),
         "\n".join(paragraph(text, f"{label:9}") for label, text in setting.items()),
     ]
     for name in "tests", "axes", "standardised":
@@ -35,6 +37,10 @@ def summary(found: Findings) -> str:
         if name == "standardised" and len(table.frame) > MOST_ROWS:
             largest = table.frame.sort_values("CV1", key=abs, ascending=False, kind="stable")
             table = replace(table, title=f"{table.title}, largest on CV1 first", frame=largest)
+        if name == "tests" and (tests := found.dimensionality):
+            start = max(min(tests.n_dimensions + 2, len(table.frame)) - MOST_ROWS, 0)
+            title = table.title + " (those before were all rejected)" * bool(start)
+            table = replace(table, title=title, frame=table.frame[start:])
         blocks.append(grid(table, MOST_ROWS, MOST_ROWS))
     blocks.append(_identification(found))
     if len(found.model.used) <= MOST_TERMS:
