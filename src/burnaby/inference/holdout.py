@@ -15,6 +15,8 @@ from burnaby.model.rows import Rows
 from burnaby.model.summary import summarise
 from burnaby.progress import progress
 
+FEW_ROWS = 200
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -59,9 +61,13 @@ def fit_or_none(moments: Moments, whole: Fit) -> Fit | None:
 
 
 def fit_without(whole: Fit, rows: Rows, index: Ints) -> Fit | None:
-    """Refit without some rows. Wide data are always whole in `rows`; other data need not be."""
+    """Refit without some rows. Wide data are always whole in `rows`; other data need not be.
+
+    Few rows are summed afresh: it costs no more, and subtraction can leave rounding error where a
+    tiny sample has no variation left.
+    """
     by_group = whole.recipe.form.quadratic
-    if whole.moments.within.rooted:
+    if whole.moments.within.rooted or whole.moments.total == len(rows) <= FEW_ROWS:
         others = rows.take(np.delete(np.arange(len(rows)), index))
         return fit_or_none(summarise(others, by_group).moments, whole)
     return fit_or_none(whole.moments - summarise(rows.take(index), by_group).moments, whole)
