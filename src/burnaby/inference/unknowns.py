@@ -39,4 +39,5 @@ def identify_unknowns(model: Model, collection: Collection) -> Unknowns:
         with suppress(InputError):
             shares = composition(classifier, batches)
     notice = f"{count:,} row(s) have no group. They were classified, and not fitted."
+    notice += " The table `unknowns` (--tables, --json) lists them all."
     return Unknowns(table.set_index("id"), shares, (notice, *classifier.notices))

@@ -1,0 +1,5 @@
+"""`python -m burnaby`."""
+
+from burnaby.cli.main import main
+
+main()

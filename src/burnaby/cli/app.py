@@ -1,0 +1,35 @@
+"""The `burnaby` command and its subcommands."""
+
+from typing import Annotated
+
+import typer
+
+from burnaby import __version__
+from burnaby.cli import analyze, classify, simulate
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(analyze.demo)
+app.command()(analyze.analyze)
+app.command()(classify.classify)
+app.command()(simulate.simulate)
+app.command()(simulate.plan)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"burnaby {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Discriminant analysis that ignores size, growth, age, sex or batch."""
