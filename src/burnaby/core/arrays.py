@@ -25,6 +25,14 @@ def project_off(rows: Floats, basis: Floats) -> Floats:
     return rows - (rows @ basis.mT) @ basis if basis.size else rows
 
 
+def widest_angle(own: Floats, shared: Floats) -> float:
+    """The largest principal angle between two sets of rows, in degrees; NaN if `own` spans less."""
+    own, shared = row_basis(own), row_basis(shared)
+    if not len(own) or len(own) < len(shared):
+        return np.nan
+    return float(np.degrees(np.arccos(min(np.linalg.svd(own @ shared.T)[1][-1], 1))))
+
+
 def descending_eigh(matrix: Floats) -> tuple[Floats, Floats]:
     """Roots in descending order, with their vectors in rows."""
     roots, vectors = np.linalg.eigh(matrix)

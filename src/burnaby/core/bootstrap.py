@@ -58,7 +58,7 @@ def sign_flips(model: Hypothesis, rows: Floats, codes: Ints) -> Noise:
 
 
 def _root(scatter: Scatter, coefficients: Floats) -> Floats:
-    return Scatter(coefficients.T @ scatter.times(coefficients)).root()
+    return Scatter(scatter.among(coefficients)).root()
 
 
 def group_normals(model: Hypothesis) -> Noise:

@@ -52,7 +52,7 @@ class Downdates:
         self.whitener, self.rank = space.whitener, space.rank
         self.means = (self.moments.means - self.moments.centre) @ self.whitener
         # Each group's scatter in these coordinates, as its inverse root and log determinant.
-        own = [self.whitener.T @ each.times(self.whitener) for each in self.moments.by_group]
+        own = [each.among(self.whitener) for each in self.moments.by_group]
         self.own = [(inverse_root(each), np.linalg.slogdet(each)[1]) for each in own]
         least = min((np.linalg.eigvalsh(each)[0] for each in own), default=1)
         nested = space.rank - len(fit.nuisance.estimated) == fit.rule.space.rank

@@ -57,7 +57,6 @@ def fit_moments(moments: Moments, recipe: Recipe) -> Fit:
         measured = measured.subset(slice(p))
     used = columns
     if recipe.select:
-        directions = np.vstack([nuisance.known, nuisance.estimated])
-        used = select_columns(measured, directions, columns, recipe.select)
+        used = select_columns(measured, nuisance.directions, columns, recipe.select)
     rule = build_rule(measured, nuisance.known, nuisance.estimated, used, recipe.form)
     return Fit(recipe, moments, columns, covariates, nuisance, rule)

@@ -61,7 +61,7 @@ def within_regressors(fit: Fit) -> Floats:
     columns = np.zeros((fit.moments.means.shape[1], c + k))
     columns[p:, :c] = nuisance.regressors.T
     columns[:p, c:] = nuisance.growth_vectors[:k].T / np.sqrt(nuisance.growth_roots[:k])
-    gram = columns.T @ fit.moments.within.times(columns) + 1e-12 * np.eye(c + k)
+    gram = fit.moments.within.among(columns) + 1e-12 * np.eye(c + k)
     return np.asarray(np.linalg.solve(np.linalg.cholesky(gram), columns.T).T, float)
 
 

@@ -39,7 +39,7 @@ def box_m(fit: Fit) -> tuple[float, float, float] | None:
         return None
     statistic = -moments.dof * m * np.log(moments.dof)  # the pooled scatter is I
     for own, n in zip(moments.by_group, dof, strict=True):
-        roots = np.linalg.eigvalsh(whitener.T @ own.subset(slice(len(whitener))).times(whitener))
+        roots = np.linalg.eigvalsh(own.subset(slice(len(whitener))).among(whitener))
         if roots[0] <= 1e-10 * roots[-1]:
             return None
         statistic -= n * np.log(roots / n).sum()

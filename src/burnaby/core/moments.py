@@ -40,6 +40,11 @@ class Moments:
         """A root of the between-group scatter: g × q."""
         return np.sqrt(self.weights)[:, None] * (self.means - self.centre)
 
+    @property
+    def overall(self) -> Scatter:
+        """The scatter of all rows about their common centre."""
+        return self.within + Scatter.of_rows(self.between)
+
     def subset(self, columns: Ints | slice) -> "Moments":
         by_group = tuple(scatter.subset(columns) for scatter in self.by_group)
         return Moments(self.weights, self.means[:, columns], self.within.subset(columns), by_group)

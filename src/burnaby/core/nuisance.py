@@ -61,6 +61,11 @@ class Nuisance:
     def estimated(self) -> Floats:
         return np.vstack([self.slopes, self.growth])
 
+    @property
+    def directions(self) -> Floats:
+        """Every row of B."""
+        return np.vstack([self.known, self.estimated])
+
     def growth_error(self, dof: float) -> float:
         """The standard error in degrees of the growth axes, from the roots beside the cut."""
         last, following = np.append(self.growth_roots, 0)[self.n_growth - 1 : self.n_growth + 1]

@@ -32,9 +32,7 @@ def invariant_rows(fit: Fit, rows: Floats, codes: Ints) -> tuple[Floats, Floats]
     require_defined_growth(fit)
     moments, nuisance, columns = fit.moments, fit.nuisance, fit.columns
     values = (rows - moments.centre)[:, columns]
-    free = project_off(
-        values, row_basis(np.vstack([nuisance.known, nuisance.estimated])[:, columns])
-    )
+    free = project_off(values, row_basis(nuisance.directions[:, columns]))
     scale = np.sqrt(squared_norms(free.T) + 1e-10 * squared_norms(values.T))
     known = row_basis(nuisance.known[:, columns] / scale)
     values = project_off(values / scale, known)

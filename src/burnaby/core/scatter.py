@@ -57,6 +57,10 @@ class Scatter:
         """S @ columns."""
         return self.array.T @ (self.array @ columns) if self.rooted else self.array @ columns
 
+    def among(self, coefficients: Floats) -> Floats:
+        """The scatter matrix of the linear functions in the columns of `coefficients`."""
+        return coefficients.T @ self.times(coefficients)
+
     def rows(self, index: Ints | slice) -> Floats:
         """Some rows of S."""
         return self.array[:, index].T @ self.array if self.rooted else self.array[index]

@@ -50,7 +50,7 @@ def select_columns(moments: Moments, directions: Floats, columns: Ints, most: in
     anchors = _anchors(basis)
     shares = np.asarray(np.linalg.solve((basis * scale)[:, anchors], basis * scale), float)
     within = _Partial(moments.within, anchors, shares)
-    total = _Partial(moments.within + Scatter.of_rows(moments.between), anchors, shares)
+    total = _Partial(moments.overall, anchors, shares)
     n1, chosen = int(np.count_nonzero(moments.weights)) - 1, list[int]()
     while len(chosen) < min(max(most - len(anchors), 1), moments.dof):
         usable = within.squares > floor

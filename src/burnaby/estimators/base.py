@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,6 +66,14 @@ class Invariant(BaseEstimator):  # type: ignore[misc]
 
         summary = summed(work, X if lazy else values, y, covariates, weights)
         return Seen(summary if reset else self._seen.summary + summary, settings)
+
+    def _fit(self, X: Any, y: Any, weights: Any, covariates: Any, result: str) -> Self:
+        """Start afresh, and find that result of `Seen` now, so that `fit` raises its errors."""
+        self.__dict__.pop("_seen", None)
+        seen = self._absorb(X, y, weights, covariates, reset=True)
+        getattr(seen, result)
+        self._seen = seen
+        return self
 
     def _values(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)

@@ -37,11 +37,7 @@ class _Discriminant(ClassifierMixin, Invariant):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None) -> Self:
         """Fit the rule. Weights are frequencies; `covariates` serves `Covariate` and `Factor`."""
-        self.__dict__.pop("_seen", None)
-        seen = self._absorb(X, y, sample_weight, covariates, reset=True)
-        _ = seen.training
-        self._seen = seen
-        return self
+        return self._fit(X, y, sample_weight, covariates, "training")
 
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None, covariates: Any = None

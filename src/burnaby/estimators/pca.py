@@ -42,11 +42,7 @@ class InvariantPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Invariant)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, covariates: Any = None) -> Self:
         """Find the components."""
-        self.__dict__.pop("_seen", None)
-        seen = self._absorb(X, y, sample_weight, covariates, reset=True)
-        _ = seen.components
-        self._seen = seen
-        return self
+        return self._fit(X, y, sample_weight, covariates, "components")
 
     def partial_fit(
         self, X: Any, y: Any = None, sample_weight: Any = None, covariates: Any = None

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import Floats, squared_norms
+from burnaby.core.arrays import Floats
 from burnaby.model.classification import axis_names
 from burnaby.model.fitted import Model
 
@@ -44,10 +44,8 @@ def standardised(model: Model) -> pd.DataFrame:
 def structure(model: Model, total: bool = False) -> pd.DataFrame:
     """Correlations of the variables with the scores, within groups or over all specimens."""
     moments, raw = model.rule.moments, model.rule.canonical.coefficients
-    products, squares = moments.within.times(raw), moments.within.diagonal()
-    if total:
-        products = products + moments.between.T @ (moments.between @ raw)
-        squares = squares + squared_norms(moments.between.T)
+    scatter = moments.overall if total else moments.within
+    products, squares = scatter.times(raw), scatter.diagonal()
     scale = np.outer(squares, (raw * products).sum(axis=0))
     return by_variable(model, products / np.sqrt(np.where(scale > 0, scale, np.nan)))
 

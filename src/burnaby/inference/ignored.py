@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import Floats, row_basis, signed
+from burnaby.core.arrays import Floats, row_basis, signed, widest_angle
 from burnaby.core.hypothesis import within_regressors
 from burnaby.errors import InputError
 from burnaby.inference.folds import Scheme
@@ -52,14 +52,7 @@ def nested_factors(training: Training) -> list[str]:
 def within_share(training: Training, rows: Floats) -> float:
     """The share of the within-group variance that lies along some directions."""
     basis, within = row_basis(rows), training.fit.rule.moments.within
-    return float(np.trace(basis @ within.times(basis.T)) / within.diagonal().sum())
-
-
-def _widest_angle(own: Floats, shared: Floats) -> float:
-    own, shared = row_basis(own), row_basis(shared)
-    if not len(own) or len(own) < len(shared):
-        return np.nan
-    return float(np.degrees(np.arccos(min(np.linalg.svd(own @ shared.T)[1][-1], 1))))
+    return float(np.trace(within.among(basis.T)) / within.diagonal().sum())
 
 
 def growth_angles(training: Training) -> Floats:
@@ -71,7 +64,7 @@ def growth_angles(training: Training) -> Floats:
     for group, scatter in enumerate(fit.moments.by_group):
         if fit.moments.weights[group] > k + 1:
             own = scatter.subset(slice(p)).spectrum(np.ones(p), removed)[1][:k]
-            angles[group] = _widest_angle(own, nuisance.growth)
+            angles[group] = widest_angle(own, nuisance.growth)
     return angles
 
 
@@ -83,7 +76,7 @@ def angles(training: Training) -> pd.DataFrame:
         for scatter in fit.moments.by_group:
             cross = scatter.times(regressors)
             varies = np.linalg.eigvalsh(regressors.T @ cross)[0] > 1e-9
-            found.append(_widest_angle(cross[:p].T, fit.nuisance.slopes) if varies else np.nan)
+            found.append(widest_angle(cross[:p].T, fit.nuisance.slopes) if varies else np.nan)
         columns[_covariates(training)] = np.array(found)
     if fit.nuisance.n_growth and fit.moments.by_group:
         columns["growth axes" if "growth" in columns else "growth"] = growth_angles(training)

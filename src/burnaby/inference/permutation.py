@@ -29,7 +29,7 @@ def pair_index(labels: Labels) -> pd.MultiIndex:
 
 @dataclass(frozen=True)
 class PermutationTest:
-    """The tests. A p-value of 1/(1 + n_permutations) means that or less."""
+    """The tests, overall and of each pair."""
 
     n_permutations: int
     _labels: Labels = field(repr=False)
@@ -45,6 +45,11 @@ class PermutationTest:
         return float(
             simulated_p(lambda n, _: test.exceedances(rng, n), 1, draws, test.design.size)[0]
         )
+
+    @property
+    def floor(self) -> float:
+        """The least p-value, which means that or less."""
+        return 1 / (1 + self.n_permutations)
 
     @cached_property
     def p_value(self) -> float:

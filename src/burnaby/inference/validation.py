@@ -68,7 +68,7 @@ class Validation:
         if (units := self.by_unit) is not None:
             for group, own in [*units.groupby(level=0), (-1, units.groupby(level=1).sum())]:
                 size[np.asarray(group)] = _effective_size(*own.to_numpy(float).T)
-        middle = (right / np.where(n, n, 1) + Z**2 / size / 2) / (1 + Z**2 / size)
+        middle = (rate + Z**2 / size / 2) / (1 + Z**2 / size)
         half = Z * np.sqrt(rate * (1 - rate) / size + (Z / size / 2) ** 2) / (1 + Z**2 / size)
         columns = {"n": n, "correct": right, "accuracy": rate}
         columns |= {"low": (middle - half).clip(0, rate), "high": (middle + half).clip(rate, 1)}

@@ -69,7 +69,7 @@ def views(fit: Fit, model: Model, collection: Collection) -> Views:
     # Logs share one scale. Other measurements may be in any units, so they are standardised.
     scale = np.sqrt(fit.moments.within.diagonal()[fit.columns] / fit.moments.dof) ** (not model.log)
     rows = (values - values.mean(axis=0))[:, fit.columns] / scale
-    directions = np.vstack([fit.rule.known, fit.rule.estimated])[:, fit.columns]
+    directions = fit.nuisance.directions[:, fit.columns]
     free = project_off(rows, row_basis(directions / scale))
     used, centred = free[:, np.isin(fit.columns, fit.rule.space.columns)], scores - scores.mean(0)
     lengths = np.sqrt(np.outer(squared_norms(used.T), squared_norms(centred.T)))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import Floats, Ints, squared_norms
+from burnaby.core.arrays import Floats, Ints
 from burnaby.core.blocks import block_rows
 from burnaby.core.rule import Rule, posteriors
 from burnaby.core.typicality import position_coefficients, typicalities
@@ -57,7 +57,9 @@ class Classifier:
     def __init__(self, model: "Model", given: Sequence[str]) -> None:
         self.model, self.columns = model, model.rule.space.columns
         self._given = pd.Index(given).get_indexer(pd.Index(model.used))  # -1 where not given
-        size = model.rule.moments.within.array.size * len(model.rule.metrics)
+        moments = model.rule.moments
+        self._reach = 5 * np.sqrt(moments.overall.diagonal()[self.columns] / moments.total)
+        size = moments.within.array.size * len(model.rule.metrics)
         self._rule = lru_cache(max(3_000_000 // max(size, 1000), 1))(self._build)
         self._seen, self._far = 0, np.zeros(len(self.columns), int)
 
@@ -141,9 +143,8 @@ class Classifier:
                 values[2 * g :, index] = ((rows - rule.moments.centre) @ axes).T
         codes = np.where(np.isnan(values[0]), -1, values[:g].argmax(axis=0))
         outside = values[g : 2 * g][moments.weights > 0].max(axis=0) < atypical
-        squares = moments.within.diagonal() + squared_norms(moments.between.T)
-        reach = 5 * np.sqrt(squares[self.columns] / moments.total)
-        self._far += (np.abs(measured[outside] - moments.centre[self.columns]) > reach).sum(axis=0)
+        offsets = np.abs(measured[outside] - moments.centre[self.columns])
+        self._far += (offsets > self._reach).sum(axis=0)
         self._seen += len(measured)
         verdicts = {
             "id": batch.ids.to_pandas(),

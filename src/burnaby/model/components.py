@@ -7,7 +7,6 @@ import numpy as np
 from burnaby.core.arrays import Floats, row_basis, signed
 from burnaby.core.fit import varying
 from burnaby.core.nuisance import estimate_nuisance
-from burnaby.core.scatter import Scatter
 from burnaby.errors import InputError
 from burnaby.model.fitting import recipe_of
 from burnaby.model.settings import Settings
@@ -29,8 +28,8 @@ def principal_components(summary: Summary, settings: Settings) -> Components:
         raise InputError("There is one sample or every weight is zero. Components need two rows.")
     recipe = recipe_of(summary, settings)
     nuisance = estimate_nuisance(moments, recipe.plan, *varying(moments, recipe))
-    removed = row_basis(np.vstack([nuisance.known, nuisance.estimated]))
-    total = (moments.within + Scatter.of_rows(moments.between)).subset(slice(p))
+    removed = row_basis(nuisance.directions)
+    total = moments.overall.subset(slice(p))
     roots, axes = total.spectrum(np.ones(p), removed, tolerance=0)
     count = settings.form.n_components or max(len(roots), 1)
     if count > len(roots):

@@ -69,11 +69,10 @@ def _is_json(label: object) -> bool:
 
 
 def encode(model: "Model") -> bytes:
-    rule, reference = model.rule.without_rows(), model.reference
+    rule, reference = model.rule, model.reference
     moments, form = rule.moments, rule.form
-    within, *by_group = (
-        _Scatter(each.rooted, each.array.tolist()) for each in (moments.within, *moments.by_group)
-    )
+    scatters = (each.without_rows() for each in (moments.within, *moments.by_group))
+    within, *by_group = (_Scatter(each.rooted, each.array.tolist()) for each in scatters)
     labels = [each.item() if isinstance(each, np.generic) else each for each in model.labels]
     record = _File(
         "burnaby-model",

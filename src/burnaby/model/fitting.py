@@ -48,7 +48,7 @@ class Training:
             "the group."
         ]
 
-    @property
+    @cached_property
     def suspects(self) -> list[str]:
         """A notice of columns whose near-perfect separation looks computed, and not measured."""
         rule, names = self.fit.rule, list[str]()

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from burnaby.core.arrays import widest_angle
 from burnaby.core.fit import Fit, fit_moments
 from burnaby.core.rule import Form
 from burnaby.errors import InputError, NotTestableError
@@ -41,9 +42,8 @@ def fit_units(whole: Fit, rows: Rows) -> Fit:
     except InputError:
         fit = None
     if fit is not None and fit.nuisance.n_slopes == plan.slope_axes:
-        k = plan.growth_axes
-        cosines = whole.nuisance.growth_vectors[:k] @ fit.nuisance.growth_vectors[:k].T
-        if not k or np.linalg.svd(cosines)[1][-1] > np.cos(np.radians(WIDEST_ANGLE)):
+        angle = widest_angle(fit.nuisance.growth, whole.nuisance.growth) if plan.growth_axes else 0
+        if angle < WIDEST_ANGLE:
             return fit
     raise NotTestableError(
         "The tests compare the units' means, and those vary too little along the nuisance to "

@@ -51,7 +51,7 @@ def _difference(found: Findings) -> str:
 
 
 def _permuted(test: PermutationTest) -> str:
-    p = p_statement(test.p_value, 1 / (1 + test.n_permutations))
+    p = p_statement(test.p_value, test.floor)
     return f"{p}, from up to {test.n_permutations:,} permutations"
 
 

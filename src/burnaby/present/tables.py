@@ -63,8 +63,7 @@ def _of_tests(title: str, name: str) -> Callable[[Findings], Table | None]:
 def _permuted_pairs(found: Findings) -> Table | None:
     if (test := found.tests.permutation) is None or (frame := found.tests.permuted_pairs) is None:
         return None
-    floor = 1 / (1 + test.n_permutations)
-    return Table("Permutation tests of each pair", frame, special=TEST_FORMATS, floor=floor)
+    return Table("Permutation tests of each pair", frame, special=TEST_FORMATS, floor=test.floor)
 
 
 def _of_model(
