@@ -108,3 +108,14 @@ def test_cautions_reach_the_terminal_and_scripts(run, tmp_path):
 
 def test_a_name_that_starts_with_a_tilde(run):
     assert run("analyze", "~$book.xlsx", "--group", "g")[0] == 2
+
+
+def test_a_suspect_value_does_not_hide_an_absurd_one_in_a_later_batch(run, tmp_path, monkeypatch):
+    def spoil(table):
+        table.loc[[3, 190], "RW"] = -999, 999999
+        return table
+
+    monkeypatch.setattr("burnaby.io.delimited.CHUNK_CELLS", 600)
+    status, _, err = run(*crabs_with(tmp_path, spoil))
+    assert status == 2
+    assert "column RW is 999999" in err

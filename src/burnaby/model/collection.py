@@ -50,7 +50,8 @@ class Collection:
                 continue
             part = self._part(batch, usable)
             added = summarise(part.rows, self._by_group(part.rows, summary))
-            self.wild = self.wild or wild_value(part.rows)
+            wild = wild_value(part.rows)  # of every batch, since it may refuse one
+            self.wild = self.wild or wild
             summary = added if summary is None else summary + added
             moments = summary.moments
             if moments.total * summary.layout.width > MOST_CELLS_HELD and not moments.within.rooted:
