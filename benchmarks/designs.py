@@ -1,9 +1,12 @@
 """Simulated studies in which the true number of dimensions is known."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+import real_tables
 from scipy import linalg
+from sklearn.decomposition import FactorAnalysis
 
 import burnaby as bb
 
@@ -20,6 +23,10 @@ class Design:
     levels: int = 2
     spreads: tuple = ()  # each group's SD of the noise
     errors: str = "normal"  # or t4, t3, lognormal
+    noises: float = 1  # the ratio of the noisiest variable's SD to the quietest's
+    correlation: float = 0  # of the noise in neighbouring variables
+    curve: float = 0  # the SD that the square of the growth score adds, along another axis
+    table = "crabs"  # it needs no table from outside
 
     def noise(self, rng, shape):
         if self.errors == "lognormal":
@@ -36,6 +43,9 @@ class Design:
         n, members = len(y), np.eye(g)[y]
         axes = iter(linalg.qr(np.column_stack([np.ones(p), rng.normal(size=(p, p))]))[0].T)
         X = self.noise(rng, (n, p)) * np.array(self.spreads or [1] * g)[y, None]
+        if self.correlation:
+            X = X @ linalg.cholesky(linalg.toeplitz(self.correlation ** np.arange(p)))
+        X *= self.noises ** np.linspace(-0.5, 0.5, p)
         contrasts = linalg.qr(
             np.column_stack([np.ones(n), members @ rng.normal(size=(g, g))]), mode="economic"
         )[0]
@@ -52,6 +62,8 @@ class Design:
                 continue
             score = rng.normal(size=n) + shift
             X += self.effect * np.outer(score, next(axes))
+            if self.curve:
+                X += self.curve * np.outer((score - score.mean()) ** 2, next(axes)) / np.sqrt(2)
             if kind == "growth2":
                 X += 0.6 * self.effect * np.outer(rng.normal(size=n) + shift[::-1], next(axes))
             if kind == "covariate":
@@ -61,6 +73,41 @@ class Design:
         for j, root in enumerate(self.roots):
             X += np.sqrt(root * n) * np.outer(contrasts[:, j + 1], next(axes))
         return X, y, {"ignore": ignore, "covariates": covariates or None, "log": False}
+
+
+@cache
+def one_factor(table):
+    """The loadings and the unique SDs of a real table."""
+    residuals = real_tables.residuals(table)
+    sds = residuals.std(axis=0)
+    model = FactorAnalysis(1, tol=1e-6, max_iter=10_000, svd_method="lapack").fit(residuals / sds)
+    return np.abs(model.components_[0]) * sds, np.sqrt(model.noise_variance_) * sds
+
+
+@dataclass(frozen=True)
+class RealGrowth:
+    """Two groups that differ only in size, in one of three senses, modelled on a real table."""
+
+    table: str
+    truth: str
+    n: int = 50
+    roots = ()
+
+    @property
+    def name(self):
+        return f"{self.table[0].upper()}{self.table[1:]}: {self.truth}"
+
+    def sample(self, rng):
+        (loadings, noises), y = one_factor(self.table), np.repeat([0, 1], self.n)
+        X = real_tables.resampled(self.table, rng, len(y))
+        if self.truth == "its factor model":
+            X = np.outer(rng.normal(size=len(y)), loadings) + noises * rng.normal(size=X.shape)
+        if self.truth == "its rows, split by size":
+            size = X.mean(axis=1)
+            X = X[np.argsort(size + 0.5 * size.std() * rng.normal(size=len(y)))]
+        else:
+            X += 2 * np.outer(y, loadings)
+        return X, y, {"ignore": [bb.Growth()], "covariates": None, "log": False}
 
 
 UNEVEN, WIDER = (15, 30, 60), (2, 1.4, 1)
@@ -112,12 +159,44 @@ DESIGNS = [
     Design("Skewed, unequal spreads", UNEVEN, 5, spreads=WIDER, errors="lognormal"),
 ]
 
+TRUTHS = "its factor model", "its rows, moved along the factor", "its rows, split by size"
+PAIR, THREE = (50, 50), (50, 50, 50)
+
+# Groups that differ in size, where the variables do not all have the same noise.
+GROWTH = [
+    Design("Unequal noise", PAIR, 6, (), "growth", 2, noises=5),
+    Design("Unequal noise, 4 SD apart", PAIR, 6, (), "growth", 4, noises=5),
+    Design("Unequal noise, three variables", PAIR, 3, (), "growth", 2, noises=4),
+    Design("Unequal noise, twenty variables", PAIR, 20, (), "growth", 2, noises=10),
+    Design("Unequal noise and a real root", THREE, 6, (0.8,), "growth", 2, noises=5),
+    Design("Unequal noise and spreads", THREE, 6, (), "growth", 2, spreads=WIDER, noises=5),
+    Design("Correlated residuals", PAIR, 6, (), "growth", 2, correlation=0.6),
+    Design("Correlated, unequal noise", PAIR, 8, (), "growth", 2, noises=4, correlation=0.4),
+    Design("Curved growth", THREE, 6, (), "growth", 3, curve=0.7),
+    Design("Curved growth, unequal noise", THREE, 6, (), "growth", 3, noises=3, curve=0.7),
+    *(
+        RealGrowth(table, truth)
+        for table in ("crabs", "penguins", "Howells", "Goldman")
+        for truth in TRUTHS
+    ),
+    RealGrowth("Howells 46", TRUTHS[0]),
+]
+
+# A real difference in shape, where Burnaby's axis is the true one.
+POWER = [
+    Design("Same size", PAIR, 6, (0.15,), "growth", 0),
+    Design("2 SD apart", PAIR, 6, (0.3,), "growth", 2),
+    Design("2 SD apart, weak growth", PAIR, 6, (0.3,), "growth", 2, effect=3),
+    Design("3 SD apart, three groups", THREE, 10, (0.2,), "growth", 3),
+]
+
 # Variables outnumber rows, so only the permutation test exists.
 WIDE = [
     Design("Wide", (12,) * 3, 100),
     Design("Wide, known size", (12,) * 3, 100, (), "size", 3),
     Design("Wide, growth", (15,) * 3, 100, (), "growth", 3, effect=20),
     Design("Wide, weaker growth", (15,) * 3, 100, (), "growth", 3, effect=5),
+    Design("Wide, growth, unequal noise", (15,) * 3, 100, (), "growth", 3, effect=20, noises=8),
     Design("Wide, covariate", (10, 15, 20), 100, (), "covariate", 3),
     Design("Wide, weak covariate", (15,) * 3, 100, (), "covariate", 3, effect=1.5),
     Design("Wide, very weak covariate", (15,) * 3, 100, (), "covariate", 3, effect=0.6),

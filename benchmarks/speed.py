@@ -72,7 +72,7 @@ def solvers(**options):
 
 def fit(n, p, g, order, ignore=None, form=lambda X, y: (X, y), peers=None, kind=bb.InvariantLDA):
     X, y = form(*data(n, p, g, order))
-    ours, model = best(lambda: kind(ignore).fit(X, y))
+    ours, model = best(lambda: kind(ignore, log=False).fit(X, y))
     theirs, peer = fastest(peers or solvers(), X, y)
     agree(model.predict(X[:2000]), peer.predict(X[:2000]), 0.9 if ignore else 0.99)
     return ours, theirs
@@ -111,7 +111,7 @@ def refitting(X, y):
 
 def leave_one_out(order, ignore=None):
     X, y = data(2_000, 30, 5, order)
-    ours, found = best(lambda: bb.leave_one_out(X, y, ignore=ignore))
+    ours, found = best(lambda: bb.leave_one_out(X, y, ignore=ignore, log=False))
     theirs, expected = refitting(X, y)
     agree(found.predicted, expected, 0.9 if ignore else 0.99)
     return ours, theirs
@@ -201,7 +201,7 @@ def memory(order):
     X, y = data(1_000_000, 100, 10, order)
     tracemalloc.start()
     for kind in bb.InvariantLDA, bb.InvariantQDA:
-        kind(bb.Growth()).fit(X, y)
+        kind(bb.Growth(), log=False).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return f"{peak / X.nbytes:.1%} of the input"

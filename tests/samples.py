@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 import burnaby as bb
+from burnaby.core.hypothesis import Hypothesis
+from burnaby.core.sample import Sample
 from burnaby.model.arrays import rows_of
 from burnaby.model.fitting import train
 from burnaby.model.settings import settings_of
@@ -42,8 +44,15 @@ def frame(X, y, **more):
 
 
 def trained(X, y, ignore=None, covariates=None, weights=None, log=None, **options):
+    log = bool(log)  # simulated measurements are logs already
     settings = settings_of(ignore, log, **options)
     return train(summarise(rows_of(X, y, settings, covariates, weights), True), settings)
+
+
+def hypothesis(X, y, *arguments, **options):
+    """The one that the rule's own nuisance gives."""
+    fit = trained(X, y, *arguments, **options).fit
+    return Hypothesis(Sample(fit.moments, X, y), fit.nuisance, fit.columns)
 
 
 def same_axes(found, expected):

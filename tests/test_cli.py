@@ -62,7 +62,9 @@ def test_advice_on_gaps_works_when_followed(run, tmp_path):
     [
         (["--ignore", "size"], "--no-log"),
         (["--ignore", "shape"], "--ignore takes"),
-        (["--ignore", "growth:9"], "only 5 dimension"),
+        (["--ignore", "growth"], "--no-log"),
+        (["--log", "--ignore", "growth:9"], "only 5 dimension"),
+        (["--log", "--ignore", "growth:first"], "growth:principal"),
         (["--ignore", "factor:sex"], "constant within every group"),
         (["--priors", "BF=1"], "name each group once"),
         (["--test", "t"], "must be one of"),

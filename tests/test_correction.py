@@ -19,7 +19,9 @@ def test_groups_that_differ_only_in_size_are_rejected_at_the_nominal_rate(ignore
         size = rng.normal(size=100) + gap * y
         X = np.outer(size, AXIS) + 0.15 * rng.normal(size=(100, 5))
         rejected.append(
-            bb.dimensionality(X, y, ignore=ignore, covariates=size, method="rao").n_dimensions
+            bb.dimensionality(
+                X, y, ignore=ignore, covariates=size, log=False, method="rao"
+            ).n_dimensions
         )
     assert 0.035 <= np.mean(rejected) <= 0.065
 
@@ -48,4 +50,6 @@ def test_a_covariate_joins_the_hypothesis_or_is_partialled_out(effect):
 def test_tests_are_withheld_where_growth_is_not_defined():
     rng = np.random.default_rng(0)
     with pytest.raises(bb.BurnabyError, match="do not define the growth axis"):
-        bb.dimensionality(rng.normal(size=(60, 5)), np.arange(60) % 2, ignore=bb.Growth())
+        bb.dimensionality(
+            rng.normal(size=(60, 5)), np.arange(60) % 2, ignore=bb.Growth(), log=False
+        )

@@ -1,19 +1,19 @@
 """The simulated tests of dimensionality, against brute force and by their level."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from calibration import null_covariate_power, rates
 from designs import DESIGNS, WIDE, Design
 from numpy.testing import assert_allclose
-from samples import frame, groups, iris, trained
+from samples import frame, groups, hypothesis, iris
 from scipy import linalg, stats
 
 import burnaby as bb
-from burnaby.core.bootstrap import Bootstrap, Noise, sign_flips
+from burnaby.core.bootstrap import Bootstrap, sign_flips
 from burnaby.core.calibrated import calibrated_p
-from burnaby.core.hypothesis import hypothesis
 from burnaby.core.wilks import Roots
 from burnaby.inference import dimensionality
 
@@ -57,11 +57,11 @@ def test_calibrated_equals_weighting_the_roots_of_wishart_matrices(m, n1):
 def test_the_shared_bootstrap_equals_refitting_each_hypothesis(sizes, p):
     rng = np.random.default_rng(0)
     X, y = groups(rng, sizes, p, spread=0.3)
-    model, n, count = hypothesis(trained(X, y).fit), len(y), 150
-    noise = sign_flips(model, X, y)
+    model, n, count = hypothesis(X, y), len(y), 150
+    noise = sign_flips(model)
     draws = noise.draw(np.random.default_rng(1), count)
     signs = np.random.default_rng(1).integers(2, size=(count, n), dtype=np.int8) * 2 - 1
-    bootstrap = Bootstrap(model, Noise(lambda *_: draws, noise.whitener, noise.variances))
+    bootstrap = Bootstrap(model, replace(noise, draw=lambda *_: draws))
     bootstrap.doubt = 0
     members = np.eye(len(sizes))[y]
     hat = members @ linalg.pinv(members)
@@ -112,7 +112,7 @@ def test_a_small_alpha_gets_enough_draws():
 def test_a_simulated_p_value_prints_as_below_its_floor(run):
     out = run("demo")[1]
     assert "< 0.0005" in out
-    assert "p_rao" in out
+    assert "p_rao" not in out  # the crabs' covariances differ
 
 
 @pytest.mark.parametrize("method", dimensionality.METHODS)
@@ -143,7 +143,7 @@ def test_the_tests_use_every_root():
 
 def test_pairs_are_hotellings_tests_with_holms_adjustment():
     X, y = groups(np.random.default_rng(0), spread=0.3)
-    result = bb.analyze(frame(X, y), group="group")
+    result = bb.analyze(frame(X, y), group="group", test="rao")
     pairs, D = result.tables["pairwise"], result.tables["distances"].to_numpy()
     n, (a, b) = np.bincount(y), np.triu_indices(3, 1)
     F = D[a, b] ** 2 * n[a] * n[b] / (n[a] + n[b]) * 68 / (72 * 5)

@@ -50,8 +50,8 @@ def test_covariates_pass_through_pipelines_and_searches(batches, routing):
 @pytest.mark.parametrize("kind", [bb.InvariantLDA, bb.InvariantQDA, bb.InvariantPCA])
 def test_partial_fit_equals_fit_when_groups_and_levels_turn_up_late(batches, kind):
     X, y, covariates = batches
-    whole = kind([bb.Factor(), bb.Growth()]).fit(X, y, covariates=covariates)
-    pieces = kind([bb.Factor(), bb.Growth()])
+    whole = kind([bb.Factor(), bb.Growth()], log=False).fit(X, y, covariates=covariates)
+    pieces = kind([bb.Factor(), bb.Growth()], log=False)
     for rows in np.array_split(np.arange(120)[::-1], 40):
         pieces.partial_fit(X[rows], y[rows], covariates=covariates.iloc[rows])
     method = "transform" if kind is bb.InvariantPCA else "predict_proba"

@@ -155,7 +155,7 @@ def test_wide_data_equal_the_dense_formula_and_refitting():
 @RULES
 def test_a_very_wide_fit_builds_no_square_matrix(kind):
     X, y = np.random.default_rng(0).normal(size=(100, 20_000)), np.arange(100) % 3
-    estimator = kind([bb.Growth(), bb.Covariate()])
+    estimator = kind([bb.Growth(), bb.Covariate()], log=False)
     tracemalloc.start()
     estimator.fit(X, y, covariates=X[:, 0] ** 2).predict(X)
     peak = tracemalloc.get_traced_memory()[1]
@@ -182,7 +182,7 @@ def test_priors_are_matched_by_label():
 )
 def test_too_many_axes(ignore, counts):
     with pytest.raises(bb.BurnabyError, match=counts):
-        bb.InvariantLDA(ignore).fit(*iris(), covariates=np.arange(150) % 7)
+        bb.InvariantLDA(ignore, log=True).fit(*iris(), covariates=np.arange(150) % 7)
 
 
 def test_the_callers_frame_is_untouched_and_any_name_works():

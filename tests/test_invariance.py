@@ -67,7 +67,7 @@ def test_the_kinds_combine_in_order():
     (X, y), age, batch = groups(rng, p=8), rng.normal(size=75), rng.integers(3, size=75)
     Z = np.column_stack([age, batch == 1, batch == 2])
     X += 3 * Z @ rng.normal(size=(3, 8))
-    ignore = [bb.Growth(), bb.Factor("batch"), bb.Size(), bb.Covariate("age")]
+    ignore = [bb.Growth(axis="principal"), bb.Factor("batch"), bb.Size(), bb.Covariate("age")]
     model = trained(X, y, ignore, {"age": age, "batch": batch}, log=False).model
 
     indicators = np.eye(3)[y]

@@ -23,7 +23,7 @@ R = json.loads((DATA / "r_values.json").read_text())
 CASES = {
     "crabs": (crabs, {"log": True}),
     "size": (crabs, {"log": True, "ignore": bb.Size()}),
-    "growth": (crabs, {"log": True, "ignore": bb.Growth()}),
+    "growth": (crabs, {"log": True, "ignore": bb.Growth(axis="principal")}),
     "iris": (iris, {}),
     "penguins": (penguins, {}),
 }
@@ -86,4 +86,4 @@ def test_manova_and_boxs_m(name):
         assert_allclose(tables["manova"].loc[test].iloc[:4], values, rtol=1e-9)
         tails = np.maximum([tables["manova"].loc[test, "p"], p], 1e-300)  # R's go subnormal
         assert_allclose(*np.log(tails), rtol=1e-9)
-    assert_allclose(tables["box_m"].iloc[0], expected["box"], rtol=1e-9)
+    assert_allclose(tables["box_m"][["chi2", "df", "p_chi2"]].iloc[0], expected["box"], rtol=1e-9)

@@ -130,10 +130,10 @@ def test_noise_is_plotted_without_separation():
         ((5, 6), 1, {}),
         ((1, 2), 2, {}),
         ((20, 20), 2, {"ignore": bb.Size(), "log": False, "rule": "quadratic"}),
-        ((4,) * 70, 3, {"ignore": bb.Growth()}),
+        ((4,) * 70, 3, {"ignore": bb.Growth(), "log": False}),
         ((30, 30, 1), 8, {"select": 1}),
         ((30_000, 30_000, 5), 3, {}),
-        ((15, 15, 15), 2_000, {"ignore": bb.Growth()}),
+        ((15, 15, 15), 2_000, {"ignore": bb.Growth(), "log": False}),
     ],
 )
 def test_any_shape_gives_a_small_page(sizes, p, options):
@@ -147,6 +147,7 @@ def test_the_page_gives_a_call_that_repeats_it(table):
     from burnaby.present.methods import python_call
 
     options = {"ignore": [bb.Covariate("_a", 1), bb.Growth()], "priors": "proportional", "folds": 4}
+    options["log"] = False
     first = bb.analyze(table, group="group", **options)
     again = eval(python_call(first).partition("\n\n")[2], {"bb": bb, "table": table})
     assert again.to_dict() == first.to_dict()
@@ -165,7 +166,8 @@ def test_shared_slopes_are_tested_as_in_analysis_of_covariance():
     result = bb.analyze(frame(X, y, age=age), group="group", ignore=bb.Covariate("age"))
     assert result.tables["shared"]["F"].item() == pytest.approx((wilks**-0.5 - 1) * 65 / 5)
     own, shared = np.polyfit(age[:20, 0], X[:20], 1)[0], result.tables["ignored"]["age"]
-    angle = np.degrees(np.arccos(own @ shared / linalg.norm(own)))
+    sds = (X - members @ linalg.lstsq(members, X)[0]).std(axis=0)
+    angle = np.degrees(linalg.subspace_angles(*(np.c_[each / sds] for each in (own, shared))))[0]
     assert result.tables["angles"].iloc[0, 0] == pytest.approx(angle)
 
 

@@ -32,7 +32,7 @@ def table():
     "options",
     [
         {"ignore": bb.Factor("batch")},
-        {"ignore": bb.Growth(), "rule": "quadratic", "folds": 4},
+        {"ignore": bb.Growth(), "log": False, "rule": "quadratic", "folds": 4},
         {"unit": "site", "folds": 4, "test": "rao"},
     ],
     ids=["factor", "growth", "unit"],
@@ -131,6 +131,6 @@ def test_a_fit_does_not_copy_its_input(layout):
 
 def test_many_rows_under_the_quadratic_rule_equal_few():
     X, y = groups(np.random.default_rng(0), (400, 400, 400), 60, spread=0.1)
-    model = bb.InvariantQDA(bb.Growth()).fit(X + 1e4, y)
+    model = bb.InvariantQDA(bb.Growth(), log=False).fit(X + 1e4, y)
     few = np.vstack([model.predict_proba(rows + 1e4) for rows in np.split(X, 4)])
     assert_allclose(model.predict_proba(X + 1e4), few, rtol=1e-8)

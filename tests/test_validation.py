@@ -11,7 +11,7 @@ import burnaby as bb
 
 def test_k_fold_equals_refitting():
     X, y = groups(np.random.default_rng(0), (20, 25, 30), spread=0.4)
-    result = bb.analyze(frame(X, y), group="group", folds=5, ignore=bb.Growth())
+    result = bb.analyze(frame(X, y), group="group", folds=5, ignore=bb.Growth(), log=False)
     wrong = []
     for fold in range(5):
         out = np.arange(75) % 5 == fold
@@ -37,7 +37,7 @@ def test_replicated_rows_count_once():
     table = table.assign(animal=[f"a{i}" for i in range(75)]).loc[np.tile(table.index, 4)]
     found = bb.analyze(table, group="group", unit="animal", test="rao")
     assert_allclose(found.dimensionality.p_values, once.dimensionality.p_values)
-    assert_allclose(found.tables["pairwise"], once.tables["pairwise"])
+    assert_allclose(found.tests.pairwise, once.tests.pairwise)
     assert found.validation.n_errors == 4 * once.validation.n_errors
     assert_allclose(found.tables["accuracy"]["low"], once.tables["accuracy"]["low"], atol=0.01)
 

@@ -158,7 +158,7 @@ def analyze(
         exclude: Columns to leave out, in the same form.
         id: The column that names the specimens.
         unit: The column of the animal or site that several rows share.
-        log: Take natural logs, of new specimens too. It must be given with `Size`.
+        log: Take natural logs, of new specimens too. It must be given with `Size` or `Growth`.
         ignore: `Size`, `Growth`, `Covariate`, `Factor`, `Directions`, or a list of them.
         rule: "linear" or "quadratic".
         priors: "equal", "proportional", or a mapping by label.

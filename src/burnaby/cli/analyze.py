@@ -43,8 +43,8 @@ def analyze(
         list[str] | None,
         Option(
             metavar="KIND",
-            help="size, growth, growth:AXES, covariate:COLUMN, factor:COLUMN or directions:FILE. "
-            "The last three take :AXES too. Repeat it to ignore several.",
+            help="size, growth, growth:principal, covariate:COLUMN, factor:COLUMN or "
+            "directions:FILE. All but size take :AXES too. Repeat it to ignore several.",
         ),
     ] = None,
     rule: Annotated[str, Option(help="linear or quadratic.")] = "linear",

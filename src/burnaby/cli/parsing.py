@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from burnaby.core.growth import AXES
 from burnaby.core.metric import Shrinkage
 from burnaby.errors import InputError
 from burnaby.io.specimens import read_directions
@@ -28,6 +29,8 @@ def term(text: str) -> Term:
             return Size()
         case "growth" if not rest or rest.isdecimal():
             return Growth(int(rest or 1))
+        case "growth" if name in AXES:
+            return Growth(1 if axes is None else axes, name)
         case "covariate" if name:
             return Covariate(name, axes)
         case "factor" if name:
@@ -35,8 +38,8 @@ def term(text: str) -> Term:
         case "directions" if name:
             return Directions(read_directions(name), axes)
     raise InputError(
-        "--ignore takes size, growth, growth:AXES, covariate:COLUMN, factor:COLUMN or "
-        f"directions:FILE, not {text!r}. Repeat --ignore to give several."
+        "--ignore takes size, growth, growth:AXES, growth:principal, covariate:COLUMN, "
+        f"factor:COLUMN or directions:FILE, not {text!r}. Repeat --ignore to give several."
     )
 
 

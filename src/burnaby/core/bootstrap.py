@@ -14,7 +14,7 @@ import numpy as np
 
 from burnaby.core.arrays import Floats, Ints, inverse_root, squared_norms
 from burnaby.core.blocks import map_blocks
-from burnaby.core.hypothesis import Hypothesis, deflate, group_contrasts, within_regressors
+from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.scatter import Scatter
 
 # Gives a stack of G, and the same with noise added for rows that have no residual of their own.
@@ -25,36 +25,54 @@ Draw = Callable[[np.random.Generator, int], tuple[Floats, Floats]]
 class Noise:
     draw: Draw
     whitener: Floats  # from the hypothesis's coordinates to those of the draws
-    variances: Floats  # each group's, summed over those coordinates
+    variances: Floats  # each stratum's, summed over those coordinates
+    dofs: Floats  # of each stratum's residuals
+    design: Floats  # rows on the g + c orthonormal columns of the design
+    strata: Ints  # of those rows
+
+    @staticmethod
+    def of_groups(draw: Draw, whitener: Floats, variances: Floats, model: Hypothesis) -> "Noise":
+        sizes, c = model.sample.moments.weights, model.regressors.shape[1]
+        g = len(sizes)
+        return Noise(draw, whitener, variances, sizes - 1, np.eye(g, g + c), np.arange(g))
 
 
-def sign_flips(model: Hypothesis, rows: Floats, codes: Ints) -> Noise:
+def sign_flips(model: Hypothesis) -> Noise:
     """Noise from the residuals over sqrt(1 - leverage), each with a random sign."""
-    moments, order = model.fit.moments, np.argsort(codes, kind="stable")
-    g, codes = len(moments.weights), codes[order]
-    centred = rows[order] - moments.means[codes]
-    regressors, residuals = (centred @ each for each in model.design())
-    shares = 1 / np.sqrt(moments.weights[codes])
-    free = 1 - shares**2 - squared_norms(regressors)
+    sample = model.sample
+    assert sample.codes is not None
+    order = np.argsort(sample.codes, kind="stable")
+    centred, codes = sample.residuals()[order], sample.codes[order]
+    columns, residuals = centred @ model.regressors, centred @ model.residuals(model.whitener)
+    # A group's own column of the design is zero outside it, and a plain sum is far quicker.
+    g, shares = len(sample.moments.weights), np.zeros(len(codes))
+    if sample.design is None:
+        shares = 1 / np.sqrt(sample.moments.weights[codes])
+    else:
+        g, columns = 0, np.hstack([sample.orthonormal_design()[order], columns])
+    free = 1 - shares**2 - squared_norms(columns)
     bound = free < 1e-8  # such as a group's only row
     residuals /= np.sqrt(np.where(bound, np.inf, free))[:, None]
     whitener = inverse_root(residuals.T @ residuals)
     residuals = residuals @ whitener
     (n, m), ends = residuals.shape, np.searchsorted(codes, np.arange(g + 1))
-    stand_ins = np.hstack([codes[bound, None] == np.arange(g), regressors[bound]])
+    stand_ins = np.hstack([codes[bound, None] == np.arange(g), columns[bound]])
     stand_ins[:, :g] *= shares[bound, None]
     summands = residuals * shares[:, None]
 
     def draw(rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
         signs = rng.integers(2, size=(count, n), dtype=np.int8) * 2.0 - 1
         sums = [signs[:, a:b] @ summands[a:b] for a, b in pairwise(ends)]
-        G = np.stack([*sums, *(signs @ (z[:, None] * residuals) for z in regressors.T)], axis=1)
+        G = np.stack([*sums, *(signs @ (z[:, None] * residuals) for z in columns.T)], axis=1)
         if not len(stand_ins):
             return G, G
         pooled = rng.normal(0, (n - len(stand_ins)) ** -0.5, (count, len(stand_ins), m))
         return G, G + stand_ins.T @ pooled
 
-    return Noise(draw, whitener, np.asarray(np.bincount(codes, squared_norms(summands)), float))
+    variances = np.bincount(codes, squared_norms(residuals)) / np.maximum(np.bincount(codes), 1)
+    if sample.design is None:
+        return Noise.of_groups(draw, whitener, variances, model)
+    return Noise(draw, whitener, variances, np.bincount(codes, free).astype(float), columns, codes)
 
 
 def _root(scatter: Scatter, coefficients: Floats) -> Floats:
@@ -63,8 +81,8 @@ def _root(scatter: Scatter, coefficients: Floats) -> Floats:
 
 def group_normals(model: Hypothesis) -> Noise:
     """The limit of `sign_flips` for many rows, which needs only each group's moments."""
-    moments, m = model.fit.moments, model.whitener.shape[1]
-    regressors, residuals = model.design()
+    moments, m = model.sample.moments, model.whitener.shape[1]
+    regressors, residuals = model.regressors, model.residuals(model.whitener)
     scale, c = np.sqrt(model.n2 / moments.total), regressors.shape[1]
     spreads = [
         _root(own, residuals) * scale / np.sqrt(n - 1) if n > 1 else np.eye(m) / moments.total**0.5
@@ -80,7 +98,8 @@ def group_normals(model: Hypothesis) -> Noise:
             G[:, len(spreads) :] += design @ values[:, 1:]
         return G, G
 
-    return Noise(draw, np.eye(m) * scale, np.array([(each**2).sum() for each in spreads]))
+    variances = np.array([(each**2).sum() for each in spreads])
+    return Noise.of_groups(draw, np.eye(m) * scale, variances, model)
 
 
 def _trailing(matrices: Floats) -> Floats:
@@ -91,29 +110,26 @@ def _trailing(matrices: Floats) -> Floats:
 
 class Bootstrap:
     def __init__(self, model: Hypothesis, noise: Noise) -> None:
-        self.noise, moments, r = noise, model.fit.moments, model.offset
-        contrasts = group_contrasts(moments.weights)
+        self.noise, contrasts = noise, model.sample.contrasts
         observed = model.matrix(contrasts)
         self.tails = model.roots(observed).tails
         self.left, values, self.right = np.linalg.svd(observed @ noise.whitener, False)
         self.signal = self.left * np.minimum(values, 1e3)  # more would only add rounding error
-        gaps = contrasts @ moments.between @ within_regressors(model.fit)[:, r:]
-        groups = deflate(np.hstack([contrasts, np.zeros((len(gaps), r)), -gaps]), gaps)
-        self.mixture = np.vstack([np.eye(r, groups.shape[1], len(moments.weights)), groups])
-        self.doubt = self._doubt(moments.weights)
+        self.mixture = model.mixture(contrasts)
+        self.doubt = self._doubt()
 
-    def _doubt(self, sizes: Floats) -> float:
+    def _doubt(self) -> float:
         """1/df for the scale of the noise, beyond what the draws' own error scatter shows.
 
         A small group weighs as much as any in H, and little in E, so the error in its spread
         does not cancel between them. Welch's degrees of freedom for each give the excess,
         spread over the dimensions that an average hypothesis has left.
         """
-        variances, (s, m) = self.noise.variances, self.right.shape
-        in_h = variances * squared_norms(self.mixture.T)[: len(sizes)]
-        in_e = variances * (sizes - 1)
+        noise, (s, m) = self.noise, self.right.shape
+        weights = np.bincount(noise.strata, squared_norms(noise.design @ self.mixture.T))
+        in_h, in_e = noise.variances * weights, noise.variances * noise.dofs
         excess = (in_h / in_h.sum()) ** 2 - (in_e / in_e.sum()) ** 2
-        return float(excess @ ((sizes > 1) / np.maximum(sizes - 1, 1)) / (m - (s - 1) / 2))
+        return float(excess @ (1 / np.maximum(noise.dofs, 1)) / (m - (s - 1) / 2))
 
     def exceedances(self, rng: np.random.Generator, count: int, hypotheses: Ints) -> Ints:
         """For each hypothesis, how many of `count` draws reach its observed S_d."""

@@ -13,11 +13,13 @@ import numpy as np
 from burnaby.core.arrays import Floats, Ints, Mask, inverse_root, row_basis, squared_norms
 from burnaby.core.complement import complement
 from burnaby.core.fit import Fit
+from burnaby.core.growth import growth_scale
 from burnaby.core.metric import ROWS_PER_DIMENSION
 from burnaby.core.nuisance import established_slopes
-from burnaby.core.scatter import RANK_TOLERANCE, projected_eigh
+from burnaby.core.scatter import RANK_TOLERANCE, Scatter, projected_eigh
 
 MARGIN = 1e-5  # a row nearer than this to a leverage of 1 may change the rank, and is refitted
+MANY_ROWS = 200  # past this one row matters so little that a factor model starts from the whole's
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,10 @@ def has_closed_form(fit: Fit) -> bool:
     widest = rule.space.rank + fit.nuisance.n_slopes  # a fold may establish fewer slopes
     dof = moments.weights.min() - 1 if rule.own else moments.dof
     needed = ROWS_PER_DIMENSION * widest if rule.form.shrinkage == "auto" else widest
-    spare = moments.dof - 1 - len(fit.nuisance.regressors) - widest - fit.nuisance.n_growth
+    spare = moments.dof - 1 - len(fit.nuisance.regressors) - widest - fit.nuisance.growth.count
     plain = not rule.shrinkage and rule.form.n_components is None
     whole = not fit.recipe.select
-    return bool(plain and whole and dof - 1 >= needed + fit.nuisance.n_growth and spare >= 0)
+    return bool(plain and whole and dof - 1 >= needed + fit.nuisance.growth.count and spare >= 0)
 
 
 class Downdates:
@@ -69,7 +71,8 @@ class Downdates:
         a = sizes / np.maximum(sizes - 1, 1)
         exact = (sizes > 1) & self.regular & (1 - a * squared_norms(residuals) > self.margin)
         exact &= 1 - a * squared_norms(covariates) > MARGIN
-        if len(self.plan.known):  # a column that varies in this row alone leaves the fold's B
+        if len(self.plan.known) or self.plan.growth_axes:
+            # A column that varies in this row alone leaves the fold's B.
             used = self.fit.columns
             shares = raw[:, used] ** 2 / self.moments.within.diagonal()[used]
             exact &= 1 - a * shares.max(axis=1) > MARGIN
@@ -152,16 +155,25 @@ class Downdates:
             most = np.arange(counts.max())
             rows = (rotation[:, most] @ slopes) * (most < counts[:, None])[..., None]
         if k := self.plan.growth_axes:
-            columns = self.fit.columns
-            known = np.broadcast_to(self.plan.known, (n, *self.plan.known.shape))
-            removed = row_basis(np.concatenate([known, rows], axis=1)[..., columns])
-            e = raw[:, columns, None]
-            scatter = self.moments.within.subset(columns).matrix() - weight * e * e.mT
-            roots, vectors = projected_eigh(scatter, removed)
-            growth = np.zeros((n, k, p))
-            growth[..., columns] = vectors[:, :k] * np.sqrt(np.abs(roots[:, :k, None]))
+            growth = self._growth(raw, rows, a)
             rows, counts = np.concatenate([rows, growth], axis=1), counts + k
         return rows @ self.whitener, counts
+
+    def _growth(self, raw: Floats, slopes: Floats, a: Floats) -> Floats:
+        """Each fold's growth directions, n × k × p, given its slopes."""
+        columns, k = self.fit.columns, self.plan.growth_axes
+        known = np.broadcast_to(self.plan.known, (len(raw), *self.plan.known.shape))
+        removed = np.concatenate([known, slopes], axis=1)[..., columns]
+        within, e = self.moments.within.subset(columns), raw[:, columns, None]
+        scatters, start = within.matrix() - a[:, None, None] * e * e.mT, None
+        if self.moments.total > MANY_ROWS:
+            start = self.fit.nuisance.growth.scale[columns] ** 2 / within.diagonal()
+        axis = self.plan.growth_axis or "factor"
+        scale = growth_scale(axis, Scatter(scatters), removed, k, start)[:, None]
+        roots, vectors = projected_eigh(scatters / scale / scale.mT, row_basis(removed / scale))
+        growth = np.zeros((len(raw), k, raw.shape[1]))
+        growth[..., columns] = vectors[:, :k] * np.sqrt(np.abs(roots[:, :k, None])) * scale
+        return growth
 
 
 def _gram(rows: Floats, e: Floats, b: Floats) -> Floats:

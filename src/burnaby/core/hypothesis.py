@@ -7,41 +7,25 @@ Covariates: the r directions removed join the groups in the hypothesis, and the 
 partialled out. The groups need d more dimensions exactly when the joint rank is r + d.
 
 Growth: axis a errs towards axis j with variance lₐlⱼ/(lₐ - lⱼ)², so the contrasts on axis j are
-whitened by I + Σₐ sₐsₐ'·lₐ/(lₐ - lⱼ)², where sₐ holds the contrasts on axis a.
+whitened by I + Σₐ sₐsₐ'·lₐ/(lₐ - lⱼ)², where sₐ holds the contrasts on axis a. A factor
+axis errs a little more, and not independently along the other axes.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, inverse_root, signed
-from burnaby.core.complement import complement
-from burnaby.core.fit import Fit
+from burnaby.core.arrays import Floats, Ints, inverse_root, signed
+from burnaby.core.complement import Complement, complement
+from burnaby.core.nuisance import Nuisance
+from burnaby.core.sample import Sample
 from burnaby.core.wilks import Roots
 from burnaby.errors import NotTestableError
-
-WORST_AXIS = 10.0  # degrees of standard error, past which the data do not define a growth axis
 
 
 class SingularError(NotTestableError):
     """The within-group scatter has no inverse, so only a permutation test is possible."""
-
-
-def require_defined_growth(fit: Fit) -> None:
-    if fit.nuisance.n_growth and (error := fit.nuisance.growth_error(fit.moments.dof)) > WORST_AXIS:
-        raise NotTestableError(
-            f"The data do not define the growth axis: its standard error is {error:.0f}°, and "
-            f"tests need {WORST_AXIS:.0f}° or less. Ignore size, or a covariate that measures "
-            "size, instead."
-        )
-
-
-def group_contrasts(weights: Floats) -> Floats:
-    """g - 1 orthonormal rows, orthogonal to the roots of the weights: Helmert's contrasts."""
-    roots, before = np.sqrt(weights), np.cumsum(weights)[:-1]
-    rows = np.tril(np.outer(roots[1:], roots))
-    rows[np.arange(len(rows)), np.arange(1, len(roots))] = -before
-    return rows / np.sqrt(before * (before + weights[1:]))[:, None]
 
 
 def deflate(columns: Floats, inflation: Floats) -> Floats:
@@ -54,87 +38,120 @@ def deflate(columns: Floats, inflation: Floats) -> Floats:
     return deflated
 
 
-def within_regressors(fit: Fit) -> Floats:
-    """Coefficients of the covariates, then the growth scores, orthonormal within groups."""
-    nuisance, p = fit.nuisance, fit.rule.space.width
-    c, k = len(nuisance.regressors), nuisance.n_growth
-    columns = np.zeros((fit.moments.means.shape[1], c + k))
-    columns[p:, :c] = nuisance.regressors.T
-    columns[:p, c:] = nuisance.growth_vectors[:k].T / np.sqrt(nuisance.growth_roots[:k])
-    gram = fit.moments.within.among(columns) + 1e-12 * np.eye(c + k)
-    return np.asarray(np.linalg.solve(np.linalg.cholesky(gram), columns.T).T, float)
-
-
 @dataclass(frozen=True)
 class Hypothesis:
-    """The linear model of a fit, in coordinates where its residual scatter is I."""
+    """A sample, and the nuisance apart from which its groups are compared on some columns."""
 
-    fit: Fit
-    whitener: Floats  # p × m
-    n2: float
+    sample: Sample
+    nuisance: Nuisance
+    columns: Ints
+
+    @property
+    def p(self) -> int:
+        return int(self.nuisance.known.shape[1])
 
     @property
     def offset(self) -> int:
         """r, the dimensions of the joint hypothesis that belong to the covariates."""
-        return self.fit.nuisance.n_slopes
+        return self.nuisance.n_slopes
 
     @property
-    def covariate_means(self) -> Floats:
-        """The groups' weighted, centred means on the canonical regressors: g × c."""
-        return self.fit.moments.between[:, len(self.whitener) :] @ self.fit.nuisance.regressors.T
+    def n2(self) -> float:
+        """The error degrees of freedom."""
+        return self.sample.moments.dof - len(self.nuisance.regressors) - self.nuisance.growth.count
+
+    def leaving(self, directions: Floats) -> Complement:
+        measured = self.sample.moments.pooled().subset(slice(self.p))
+        return complement(measured, directions, self.columns)
+
+    @cached_property
+    def space(self) -> Complement:
+        """What the known directions and growth leave. The covariates' slopes are still in it."""
+        return self.leaving(np.vstack([self.nuisance.known, self.nuisance.growth.directions]))
+
+    @property
+    def is_singular(self) -> bool:
+        return self.space.singular or self.n2 < self.space.rank
+
+    @cached_property
+    def whitener(self) -> Floats:
+        """p × m coordinates in which the residual scatter is I. Raises SingularError."""
+        rank = self.space.rank
+        if self.n2 < rank:
+            raise SingularError(
+                "The number of dimensions cannot be tested: the within-group covariance has no "
+                f"inverse, with {rank} dimensions and {max(self.n2, 0):.0f} degrees of freedom. "
+                "Use fewer measurements or more specimens."
+            )
+        if self.space.singular:
+            raise SingularError(
+                "The number of dimensions cannot be tested: some combination of the measurements "
+                "separates the groups and never varies within them. Leave out one of its columns."
+            )
+        whitener = signed(self.space.whitener.T).T  # so that rounding cannot change random draws
+        if not len(self.nuisance.regressors):
+            return whitener
+        slopes = self.nuisance.all_slopes @ whitener
+        return whitener @ inverse_root(np.eye(rank) - slopes.T @ slopes)
+
+    @cached_property
+    def regressors(self) -> Floats:
+        """q × c coefficients of the covariates, then growth's scores, orthonormal within groups."""
+        moments, covariates = self.sample.moments, self.nuisance.regressors
+        c = len(covariates)
+        columns = np.zeros((moments.means.shape[1], c + self.nuisance.growth.count))
+        columns[self.p :, :c] = covariates.T
+        columns[: self.p, c:] = self.nuisance.growth.scores
+        gram = moments.within.among(columns) + 1e-12 * np.eye(columns.shape[1])
+        return np.asarray(np.linalg.solve(np.linalg.cholesky(gram), columns.T).T, float)
+
+    def residuals(self, coordinates: Floats) -> Floats:
+        """q × m coefficients of some coordinates' residuals, for a row less its group's mean."""
+        values = np.zeros((len(self.regressors), coordinates.shape[1]))
+        values[: self.p] = coordinates
+        slopes = self.regressors.T @ self.sample.moments.within.times(values)
+        return values - self.regressors @ slopes
+
+    def adjusted(self, contrasts: Floats) -> tuple[Floats, Floats]:
+        """The contrasts (h × g, or a stack) at equal values of the covariates that are held.
+
+        Also the gaps in those covariates that had to be closed.
+        """
+        between, held = self.sample.between, slice(self.offset, None)
+        gaps = contrasts @ (between[:, self.p :] @ self.nuisance.regressors[held].T)
+        return contrasts @ between[:, : self.p] - gaps @ self.nuisance.all_slopes[held], gaps
 
     def matrix(self, contrasts: Floats) -> Floats:
         """A root of H, (r + h) × m, for h orthonormal contrasts of the groups, or a stack."""
-        nuisance, r = self.fit.nuisance, self.offset
-        gaps = contrasts @ self.covariate_means[:, r:]
-        rows = contrasts @ self.fit.rule.moments.between - gaps @ nuisance.all_slopes[r:]
-        rows = self._growth_corrected(deflate(rows, gaps)) @ self.whitener
-        slopes = nuisance.slopes @ self.whitener
-        return np.concatenate(
-            [np.broadcast_to(slopes, (*rows.shape[:-2], *slopes.shape)), rows], -2
-        )
+        rows = self._growth_corrected(deflate(*self.adjusted(contrasts))) @ self.whitener
+        return _beneath(self.nuisance.slopes @ self.whitener, rows)
 
-    def design(self) -> tuple[Floats, Floats]:
-        """Coefficients of the regressors, and of the residuals, for a row less its group's mean."""
-        regressors, within = within_regressors(self.fit), self.fit.moments.within
-        values = np.zeros((len(regressors), self.whitener.shape[1]))
-        values[: len(self.whitener)] = self.whitener
-        return regressors, values - regressors @ (regressors.T @ within.times(values))
+    def mixture(self, contrasts: Floats) -> Floats:
+        """How the noise in `matrix` is mixed from the g + c orthonormal columns of the design."""
+        r, g = self.offset, contrasts.shape[-1]
+        gaps = contrasts @ (self.sample.between @ self.regressors[:, r:])
+        joined = np.zeros((*gaps.shape[:-1], r))
+        groups = deflate(np.concatenate([contrasts, joined, -gaps], axis=-1), gaps)
+        return _beneath(np.eye(r, groups.shape[-1], g), groups)
 
     def roots(self, matrix: Floats) -> Roots:
         n1, m = matrix.shape[-2:]
         return Roots(np.linalg.svd(matrix, compute_uv=False) ** 2, m, n1, self.n2)
 
     def _growth_corrected(self, rows: Floats) -> Floats:
-        nuisance = self.fit.nuisance
-        if not (k := nuisance.n_growth):
+        growth = self.nuisance.growth
+        if not (k := growth.count):
             return rows
-        leading, others = nuisance.growth_roots[:k], nuisance.growth_roots[k:]
-        sizes, vectors = rows @ nuisance.growth_vectors[:k].T, nuisance.growth_vectors[k:]
-        columns = rows @ vectors.T
-        spread = np.sqrt(leading) / (leading - others[:, None])
-        each = deflate(columns.mT[..., None], sizes[..., None, :, :] * spread[:, None])[..., 0].mT
+        rows, (basis, errors) = rows / growth.scale, growth.turns
+        sizes, axes = rows @ growth.vectors[:k].T, growth.vectors[k:]
+        columns, sds = rows @ axes.T, np.sqrt(growth.roots[k:])
+        turned = (columns / sds @ basis).mT[..., None]
+        each = deflate(turned, sizes[..., None, :, :] * errors[:, None])[..., 0].mT @ basis.T * sds
         # Directions whose roots are too small to list take the limit of the same correction.
-        return each @ vectors + deflate(rows - columns @ vectors, sizes / np.sqrt(leading))
+        rest = deflate(rows - columns @ axes, sizes / np.sqrt(growth.roots[:k]))
+        return (each @ axes + rest) * growth.scale
 
 
-def hypothesis(fit: Fit) -> Hypothesis:
-    """Raises NotTestableError where no test of dimensionality is valid."""
-    require_defined_growth(fit)
-    nuisance = fit.nuisance
-    space = complement(fit.rule.moments, np.vstack([nuisance.known, nuisance.growth]), fit.columns)
-    n2 = fit.moments.dof - len(nuisance.regressors) - nuisance.n_growth
-    if space.singular or n2 < space.rank:
-        raise SingularError(
-            "The number of dimensions cannot be tested: the within-group covariance has no "
-            f"inverse, with {space.rank} dimensions and {max(n2, 0):.0f} degrees of freedom. "
-            "Use fewer measurements or more specimens."
-            if n2 < space.rank
-            else "The number of dimensions cannot be tested: some combination of the measurements "
-            "separates the groups and never varies within them. Leave out one of its columns."
-        )
-    whitener = signed(space.whitener.T).T  # so that rounding cannot change the random draws
-    if len(nuisance.regressors):
-        slopes = nuisance.all_slopes @ whitener
-        whitener = whitener @ inverse_root(np.eye(space.rank) - slopes.T @ slopes)
-    return Hypothesis(fit, whitener, n2)
+def _beneath(top: Floats, rows: Floats) -> Floats:
+    """The rows of each matrix in a stack, under the same `top`."""
+    return np.concatenate([np.broadcast_to(top, (*rows.shape[:-2], *top.shape)), rows], axis=-2)

@@ -1,11 +1,8 @@
 """The classical companions of the test of dimensionality."""
 
 import numpy as np
-from scipy import special
 
 from burnaby.core.arrays import Floats
-from burnaby.core.fit import Fit
-from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.wilks import Roots, f_tail
 
 
@@ -26,44 +23,6 @@ def manova(roots: Roots) -> dict[str, list[float]]:
         value = ratio * df2 / df1 if df2 > 0 else np.nan
         table[name] = [statistic, value, df1, df2, float(f_tail(value, df1, df2))]
     return table
-
-
-def box_m(fit: Fit) -> tuple[float, float, float] | None:
-    """Chi-square, df and p for equal covariances, in what the nuisance leaves.
-
-    None unless every group's own covariance has an inverse there.
-    """
-    moments, space = fit.moments, fit.rule.space
-    dof, m, whitener = moments.weights - 1, space.rank, space.whitener
-    if not moments.by_group or space.singular or dof.min() < m:
-        return None
-    statistic = -moments.dof * m * np.log(moments.dof)  # the pooled scatter is I
-    for own, n in zip(moments.by_group, dof, strict=True):
-        roots = np.linalg.eigvalsh(own.subset(slice(len(whitener))).among(whitener))
-        if roots[0] <= 1e-10 * roots[-1]:
-            return None
-        statistic -= n * np.log(roots / n).sum()
-    g = len(dof)
-    excess = ((1 / dof).sum() - 1 / moments.dof) * (2 * m**2 + 3 * m - 1) / (6 * (m + 1) * (g - 1))
-    chi_square, df = max(statistic * (1 - excess), 0), m * (m + 1) * (g - 1) / 2
-    return float(chi_square), df, float(special.chdtrc(df, chi_square))
-
-
-def shared_slopes(model: Hypothesis) -> Roots | None:
-    """Roots to test that the groups have equal slopes on the covariates and growth scores."""
-    if not len(model.fit.nuisance.estimated) or not model.fit.moments.by_group:
-        return None
-    (regressors, residuals), rows = model.design(), []
-    for own in model.fit.moments.by_group:
-        cross = own.times(regressors)
-        squares, vectors = np.linalg.eigh(regressors.T @ cross)
-        real = squares > 1e-9
-        rows.append((vectors[:, real] / np.sqrt(squares[real])).T @ cross.T @ residuals)
-    m, n1 = residuals.shape[1], sum(map(len, rows)) - regressors.shape[1]
-    if n1 < 1 or model.n2 - n1 < m:
-        return None
-    shares = np.linalg.svd(np.vstack(rows), compute_uv=False)[: min(m, n1)] ** 2
-    return Roots(shares / np.maximum(1 - shares, 1e-15), m, n1, model.n2 - n1)
 
 
 def holm(p_values: Floats) -> Floats:

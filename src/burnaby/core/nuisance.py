@@ -10,10 +10,10 @@ from burnaby.core.arrays import (
     Ints,
     descending_eigh,
     project_off,
-    row_basis,
     signed,
 )
 from burnaby.core.complement import complement
+from burnaby.core.growth import Axis, GrowthAxes, growth_axes
 from burnaby.core.moments import Moments
 from burnaby.core.scatter import Scatter
 from burnaby.core.wilks import Roots, first_standing
@@ -30,6 +30,7 @@ class Plan:
     slope_axes: int = 0  # the fewest covariate directions to remove
     test_slopes: bool = False  # remove more where the data establish them
     growth_axes: int = 0
+    growth_axis: Axis | None = None  # None for the factor axis, tested under every definition
 
 
 @dataclass(frozen=True)
@@ -44,33 +45,20 @@ class Nuisance:
     regressors: Floats  # canonical combinations of the covariates, in rows, strongest first
     all_slopes: Floats  # one row for each regressor
     n_slopes: int  # how many of them are removed
-    growth_roots: Floats  # every root of the scatter that the growth axes were taken from
-    growth_vectors: Floats
-    n_growth: int
+    growth: GrowthAxes
 
     @property
     def slopes(self) -> Floats:
         return self.all_slopes[: self.n_slopes]
 
-    @property
-    def growth(self) -> Floats:
-        kept = slice(self.n_growth)
-        return self.growth_vectors[kept] * np.sqrt(self.growth_roots[kept, None])
-
     @cached_property
     def estimated(self) -> Floats:
-        return np.vstack([self.slopes, self.growth])
+        return np.vstack([self.slopes, self.growth.directions])
 
     @property
     def directions(self) -> Floats:
         """Every row of B."""
         return np.vstack([self.known, self.estimated])
-
-    def growth_error(self, dof: float) -> float:
-        """The standard error in degrees of the growth axes, from the roots beside the cut."""
-        last, following = np.append(self.growth_roots, 0)[self.n_growth - 1 : self.n_growth + 1]
-        error, gap = np.sqrt(last * following / dof), last - following
-        return float(np.degrees(error / gap)) if error < gap * np.pi / 2 else 90.0
 
 
 def estimate_nuisance(moments: Moments, plan: Plan, columns: Ints, covariates: Ints) -> Nuisance:
@@ -80,18 +68,11 @@ def estimate_nuisance(moments: Moments, plan: Plan, columns: Ints, covariates: I
     slopes, kept = np.zeros((0, p)), 0
     if len(covariates):
         regressors, slopes, kept = _slopes(moments, plan, columns, covariates)
-    roots, vectors = np.zeros(0), np.zeros((0, p))
+    growth = GrowthAxes.none(p)
     if plan.growth_axes:
-        removed = row_basis(np.vstack([plan.known, slopes[:kept]])[:, columns])
-        roots, axes = moments.within.subset(columns).spectrum(np.ones(len(columns)), removed)
-        if plan.growth_axes > len(roots):
-            raise InputError(
-                f"Cannot ignore {plan.growth_axes} growth axes: the measurements vary within "
-                f"groups in only {len(roots)} dimension(s). Ask for fewer axes."
-            )
-        vectors = np.zeros((len(roots), p))
-        vectors[:, columns] = signed(axes)
-    return Nuisance(plan.known, regressors, slopes, kept, roots, vectors, plan.growth_axes)
+        removed, axis = np.vstack([plan.known, slopes[:kept]]), plan.growth_axis or "factor"
+        growth = growth_axes(axis, moments.within, columns, removed, plan.growth_axes)
+    return Nuisance(plan.known, regressors, slopes, kept, growth)
 
 
 def _slopes(

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_norms
-from burnaby.core.fit import Fit
-from burnaby.core.hypothesis import require_defined_growth, within_regressors
+from burnaby.core.arrays import Floats, project_off, row_basis, squared_norms
+from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.scatter import Scatter
 
 LEAST_RELIABILITY = 0.1  # the share of an estimated direction that is taken to be real
@@ -27,17 +26,16 @@ def _real_squares(squares: Floats, noise: Floats, dof: float) -> Floats:
     return np.asarray(np.maximum(real, LEAST_RELIABILITY * squares + 1e-300))
 
 
-def invariant_rows(fit: Fit, rows: Floats, codes: Ints) -> tuple[Floats, Floats]:
+def invariant_rows(model: Hypothesis) -> tuple[Floats, Floats]:
     """The standardised rows without the nuisance, and the covariates to allow for."""
-    require_defined_growth(fit)
-    moments, nuisance, columns = fit.moments, fit.nuisance, fit.columns
-    values = (rows - moments.centre)[:, columns]
+    sample, nuisance, columns = model.sample, model.nuisance, model.columns
+    moments, residuals = sample.moments, sample.residuals()
+    values = (residuals + sample.expected(moments.means - moments.centre))[:, columns]
     free = project_off(values, row_basis(nuisance.directions[:, columns]))
     scale = np.sqrt(squared_norms(free.T) + 1e-10 * squared_norms(values.T))
     known = row_basis(nuisance.known[:, columns] / scale)
     values = project_off(values / scale, known)
-    regressors = within_regressors(fit)
-    within = (rows - moments.means[codes]) @ regressors
+    regressors = model.regressors
     positions = (moments.means - moments.centre) @ regressors
     if len(nuisance.estimated):
         removed = np.r_[: nuisance.n_slopes, len(nuisance.regressors) : regressors.shape[1]]
@@ -46,10 +44,10 @@ def invariant_rows(fit: Fit, rows: Floats, codes: Ints) -> tuple[Floats, Floats]
         means = (moments.means - moments.centre)[:, columns] / scale
         values = project_off(values, axes)
         # Error lengthens an estimated direction, and so understates the positions along it.
-        noise = values - project_off(project_off(means, known), axes)[codes]
+        noise = values - sample.expected(project_off(project_off(means, known), axes))
         real = _real_squares(lengths**2, noise, max(moments.dof - len(removed), 1))
         positions[:, removed] = (means @ axes.T / np.sqrt(real)) @ turn.T
-    return values, within + positions[codes]
+    return values, residuals @ regressors + sample.expected(positions)
 
 
 @dataclass(frozen=True)
@@ -64,11 +62,11 @@ class Permutations:
     n_null: int
 
     @staticmethod
-    def of(values: Floats, covariates: Floats, codes: Ints) -> "Permutations | None":
-        """None where the covariates leave nothing to test."""
-        n = len(codes)
-        null = row_basis(np.vstack([np.ones(n), covariates.T]))
-        full = row_basis(np.vstack([null, codes == np.unique(codes)[:, None]]))
+    def of(values: Floats, held: Floats, tested: Floats) -> "Permutations | None":
+        """Of the columns `tested`, beyond those `held`. None where nothing is left to test."""
+        n = len(values)
+        null = row_basis(held.T)
+        full = row_basis(np.vstack([null, tested.T]))
         if not len(null) < len(full) < n:
             return None
         groups = np.linalg.svd(project_off(full, null), False)[2][: len(full) - len(null)]

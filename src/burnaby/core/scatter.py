@@ -51,7 +51,7 @@ class Scatter:
         return Scatter(array, self.rooted)
 
     def diagonal(self) -> Floats:
-        return squared_norms(self.array.T) if self.rooted else self.array.diagonal()
+        return squared_norms(self.array.T) if self.rooted else np.linalg.diagonal(self.array)
 
     def times(self, columns: Floats) -> Floats:
         """S @ columns."""

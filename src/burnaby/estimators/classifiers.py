@@ -110,7 +110,7 @@ class InvariantLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Discrimin
 
     Args:
         ignore: `Size`, `Growth`, `Covariate`, `Factor`, `Directions`, or a list of them.
-        log: Take natural logs of X. It must be given with `Size`.
+        log: Take natural logs of X. It must be given with `Size` or `Growth`.
         priors: "proportional", "equal", a mapping by label, or a sequence in sorted order.
         shrinkage: From 0 to 1. "auto" shrinks only where rows are few for the columns.
         n_components: Classify on, and transform to, this many canonical axes at most.

@@ -9,13 +9,16 @@ import pandas as pd
 
 from burnaby.core.arrays import Floats
 from burnaby.core.bootstrap import Bootstrap, group_normals, sign_flips
+from burnaby.core.box import box_m
 from burnaby.core.calibrated import calibrated_p, upper_bound
-from burnaby.core.fit import Fit
-from burnaby.core.hypothesis import Hypothesis, group_contrasts, hypothesis
-from burnaby.core.manova import box_m
+from burnaby.core.hypothesis import Hypothesis
+from burnaby.core.moments import Moments
+from burnaby.core.sample import Sample
 from burnaby.core.wilks import CLOSED_FORMS, ClosedForm, Roots, first_standing
 from burnaby.errors import NotTestableError
+from burnaby.inference.hypotheses import Hypotheses, hypotheses
 from burnaby.inference.resampling import draws_for, generator, simulated_p
+from burnaby.inference.samples import Extend, extended_moments, held_rows
 from burnaby.model import limits
 from burnaby.model.arrays import rows_of
 from burnaby.model.fitting import train
@@ -41,6 +44,7 @@ class Dimensionality:
         reason: Why it was chosen, and how it ran.
         alpha: The level.
         floors: The least value that each p-value can take. One at its floor means "or less".
+        by_definition: The p-values under each definition of growth. `p_values` are the largest.
     """
 
     p_values: Floats
@@ -48,7 +52,8 @@ class Dimensionality:
     reason: str
     alpha: float
     floors: Floats
-    roots: Roots  # beyond those that belong to covariates
+    roots: Roots  # beyond those that belong to covariates, under the least favourable definition
+    by_definition: dict[str, Floats]
 
     def __repr__(self) -> str:
         return f"{self._verdict}\n{self.table.to_string(float_format='{:.4g}'.format)}"
@@ -74,26 +79,32 @@ class Dimensionality:
         columns = {"wilks": np.exp(-roots.tails), "F": f, "df1": roots.df, "df2": df2}
         if self.method in ("hwang", "bartlett"):
             columns["chi2"] = roots.chi_square(cast(ClosedForm, self.method))
-        if self.method != "rao":
+        if self.method != "rao" or len(self.by_definition) > 1:
             columns["p_rao"] = roots.p_values("rao")
         return pd.DataFrame({**columns, "p": self.p_values}).rename_axis("dimensions")
 
 
-def _moments_suffice(model: Hypothesis) -> bool:
+def _moments_suffice(moments: Moments) -> bool:
     """Whether rows are ample enough for the bootstrap's large-sample form."""
-    moments = model.fit.moments
-    return bool(moments.by_group) and model.n2 > 10 * sum(moments.means.shape)
+    return bool(moments.by_group) and moments.dof > 10 * sum(moments.means.shape)
 
 
-def _choose(fit: Fit, can_resample: bool) -> tuple[str, str]:
-    sizes = fit.moments.weights
-    if not can_resample:
+def _flips_signs(moments: Moments) -> bool:
+    return moments.dof <= MOST_FLIPPED or not _moments_suffice(moments)
+
+
+def _choose(model: Hypothesis) -> tuple[str, str]:
+    sample = model.sample
+    sizes = sample.moments.weights
+    if sample.rows is None and not _moments_suffice(sample.moments):
         return "calibrated", "the rows are not in memory"
+    if sample.design is not None:
+        return "bootstrap", "units hold several groups"
     if sizes.max() > SIZE_RATIO * sizes.min():
         return "bootstrap", "the groups have unequal numbers of specimens"
-    if (box := box_m(fit)) is None:
+    if (box := box_m(model)) is None:
         return "bootstrap", "the groups' covariances cannot be compared"
-    if box[2] < BOX_ALPHA:
+    if box.p_normal < BOX_ALPHA:
         return "bootstrap", "the groups' covariances differ"
     return "calibrated", "the groups are alike in numbers and covariance"
 
@@ -106,45 +117,55 @@ def _calibrated(roots: Roots, d: int, rng: np.random.Generator, draws: int) -> f
     return pilot if pilot > 0.5 else float(calibrated_p(roots, d, rng, draws))
 
 
-def _bootstrap(
-    model: Hypothesis, rows: Rows | None, rng: np.random.Generator, draws: int
+def _p_values(
+    model: Hypothesis, roots: Roots, method: str, count: int, alpha: float, rng: np.random.Generator
 ) -> Floats:
-    if rows is None and not _moments_suffice(model):
-        raise NotTestableError(
-            "The bootstrap needs the rows of this table in memory. Use calibrated."
-        )
-    noise = sign_flips(model, rows.read(slice(None)), rows.codes) if rows else group_normals(model)
-    bootstrap, r = Bootstrap(model, noise), model.offset
+    """Of the first `count` hypotheses. The method "moments" is the bootstrap without the rows."""
+    r = model.offset
+    if method in CLOSED_FORMS:
+        return roots.p_values(cast(ClosedForm, method))[r : r + count]
+    if method == "calibrated":
+        return np.array([_calibrated(roots, r + d, rng, draws_for(alpha)) for d in range(count)])
+    noise = group_normals(model) if method == "moments" else sign_flips(model)
+    bootstrap, n = Bootstrap(model, noise), 0 if method == "moments" else model.sample.moments.total
     return simulated_p(
-        lambda count, tests: bootstrap.exceedances(rng, count, tests + r),
-        len(bootstrap.tails) - r,
-        draws,
-        len(rows or ()) + bootstrap.mixture.shape[1] * len(noise.whitener),
+        lambda draws, tests: bootstrap.exceedances(rng, draws, tests + r),
+        count,
+        draws_for(alpha),
+        int(n) + bootstrap.mixture.shape[1] * len(noise.whitener),
     )
 
 
-def test_dimensions(
-    model: Hypothesis, rows: Rows | None, method: str, alpha: float, rng: Any
+def sequential_tests(
+    models: Hypotheses, method: str, alpha: float, rng: Any, most: int | None = None
 ) -> Dimensionality:
-    fit, r, reason = model.fit, model.offset, "as asked"
-    roots = model.roots(model.matrix(group_contrasts(fit.moments.weights)))
+    """Test the first `most` hypotheses, or all, under every definition of growth."""
+    first, reason = next(iter(models.values())), "as asked"
+    roots = {name: each.roots(each.matrix(each.sample.contrasts)) for name, each in models.items()}
     if method == "auto":
-        method, reason = _choose(fit, rows is not None or _moments_suffice(model))
+        method, reason = _choose(first)
         reason = f"as {reason}"
-    floors = np.zeros(len(roots.values))
-    if method in CLOSED_FORMS:
-        p_values = roots.p_values(cast(ClosedForm, method))[r:]
-        return Dimensionality(p_values, method, reason, alpha, floors[r:], roots.after(r))
-    draws, rng = draws_for(alpha), generator(rng)
-    floors[method == "calibrated" :] = 1 / (1 + draws)
-    if method == "calibrated":
-        p_values = np.array([_calibrated(roots, d, rng, draws) for d in range(r, len(floors))])
-    else:
-        if _moments_suffice(model) and model.n2 > MOST_FLIPPED:
-            rows = None
-        p_values = _bootstrap(model, rows, rng, draws)
-        reason += "; by sign flips" if rows else "; from each group's moments, as rows are many"
-    return Dimensionality(p_values, method, reason, alpha, floors[r:], roots.after(r))
+    form, sample = method, first.sample
+    if method == "bootstrap" and sample.rows is not None and _flips_signs(sample.moments):
+        reason += "; by sign flips"
+    elif method == "bootstrap" and _moments_suffice(sample.moments):
+        form, reason = "moments", f"{reason}; from each group's moments, as rows are many"
+    elif method == "bootstrap":
+        raise NotTestableError(
+            "The bootstrap needs the rows of this table in memory. Use calibrated."
+        )
+    r, rng = first.offset, generator(rng)
+    count = most or min(len(each.values) for each in roots.values()) - r
+    p_values = {
+        name: _p_values(model, roots[name], form, count, alpha, rng)
+        for name, model in models.items()
+    }
+    floors = np.zeros(r + count)
+    if method not in CLOSED_FORMS:
+        floors[1 if method == "calibrated" else 0 :] = 1 / (1 + draws_for(alpha))
+    weakest = min(roots.values(), key=lambda each: each.tails[r] * each.n2).after(r)
+    largest = np.max(list(p_values.values()), axis=0)
+    return Dimensionality(largest, method, reason, alpha, floors[r:], weakest, p_values)
 
 
 def check_test(method: str, alpha: float) -> None:
@@ -178,6 +199,16 @@ def dimensionality(
         resampled = method in ("auto", "bootstrap")
         return summarise(rows, resampled and limits.keeps_groups(len(rows), rows.layout))
 
+    def on_dask(extend: Extend | None) -> Sample:
+        def extended(X: Any, y: Any, covariates: Any) -> Moments:
+            assert extend is not None
+            rows = rows_of(X, y, settings, covariates).recoded(summary.layout)
+            return extended_moments(rows, extend, bool(summary.moments.by_group))
+
+        return Sample(summed(extended, X, y, covariates) if extend else summary.moments)
+
     rows = None if is_dask(X) else rows_of(X, y, settings, covariates)
     summary = summary_of(rows) if rows else summed(work, X, y, covariates)
-    return test_dimensions(hypothesis(train(summary, settings).fit), rows, method, alpha, rng)
+    are_needed = method in ("auto", "bootstrap") and _flips_signs(summary.moments)
+    source = held_rows(rows, summary.moments, are_needed) if rows else on_dask
+    return sequential_tests(hypotheses(train(summary, settings).fit, source), method, alpha, rng)

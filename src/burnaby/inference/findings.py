@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats
-from burnaby.inference import ignored
+from burnaby.core.pairs import Pairs
+from burnaby.inference import description, ignored
 from burnaby.inference.dimensionality import Dimensionality
+from burnaby.inference.distances import HeldOutSeparation, held_out_separation
 from burnaby.inference.folds import Scheme
-from burnaby.inference.testing import Tests
+from burnaby.inference.permutation import pair_index
+from burnaby.inference.testing import MOST_COMPARED, Tests
 from burnaby.inference.unknowns import Unknowns
 from burnaby.inference.validation import Validation
 from burnaby.inference.views import Views, views
@@ -39,6 +42,51 @@ class Findings:
     @cached_property
     def plain(self) -> ignored.Plain | None:
         return ignored.plain(self.training, self.collection, self.scheme)
+
+    @cached_property
+    def separation(self) -> HeldOutSeparation:
+        return held_out_separation(self.training.fit, self.collection)
+
+    @cached_property
+    def _unbiased(self) -> tuple[Floats, Floats, Floats] | None:
+        """Each pair's D² and its interval in closed form, where that describes the rule."""
+        tests, is_plain = (
+            self.tests,
+            not (self.model.rule.shrinkage or self.training.settings.select),
+        )
+        if not (is_plain and tests.model and tests.dimensionality) or tests.n_units:
+            return None
+        return Pairs(tests.model).squared_distances(tests.dimensionality.method != "bootstrap")
+
+    @property
+    def distances_are_held_out(self) -> bool:
+        return self._unbiased is None
+
+    @cached_property
+    def pairwise(self) -> pd.DataFrame | None:
+        """Each pair's squared distance without its bias, then its test if there is one."""
+        if len(self.model.labels) > MOST_COMPARED:
+            return None
+        values = self._unbiased or self.separation.squared(self.tests.replicates)
+        columns = dict(zip(("d2", "d2_low", "d2_high"), values, strict=True))
+        distances = pd.DataFrame(columns, pair_index(self.model.labels))
+        return pd.concat([distances, self.tests.pairwise], axis=1)
+
+    @property
+    def axes(self) -> pd.DataFrame:
+        """Under shrinkage the correlations are cross-validated, as noise would give nearly 1."""
+        frame = description.axes(self.model)
+        if self.model.rule.shrinkage:
+            return frame.assign(correlation=self.separation.correlations)
+        return frame
+
+    @property
+    def distances(self) -> pd.DataFrame:
+        """D between the means; cross-validated under shrinkage."""
+        frame = self.model.distances()
+        if self.model.rule.shrinkage:
+            frame[:] = np.maximum(self.separation.distances, 0)
+        return frame
 
     @property
     def dimensionality(self) -> Dimensionality | None:

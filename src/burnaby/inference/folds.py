@@ -41,7 +41,9 @@ def _row_cost(fit: Fit) -> float:
     if not has_closed_form(fit):
         return _refit_cost(fit)
     q, c = len(fit.moments.centre), len(fit.nuisance.regressors)
-    return bool(fit.nuisance.n_growth) * (5e4 + 15 * q**3) + bool(c) * (5e4 + 30 * c**3 + c * q**2)
+    return bool(fit.nuisance.growth.count) * (5e4 + 15 * q**3) + bool(c) * (
+        5e4 + 30 * c**3 + c * q**2
+    )
 
 
 def choose_scheme(fit: Fit, collection: Collection, folds: int | None) -> Scheme:

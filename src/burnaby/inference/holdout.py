@@ -114,5 +114,5 @@ def leave_each_out(fit: Fit, rows: Rows) -> HeldOut:
 def _step(fit: Fit) -> int:
     """Rows per block, fewer where each row needs matrices of its own."""
     g, q = fit.moments.means.shape
-    cells = (q if fit.nuisance.n_growth else len(fit.nuisance.regressors)) * (q + g)
+    cells = (q if fit.nuisance.growth.count else len(fit.nuisance.regressors)) * (q + g)
     return min(block_rows(q + g), max((1 << 19) // max(cells, 1), 1))

@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import Floats, row_basis, signed, widest_angle
-from burnaby.core.hypothesis import within_regressors
+from burnaby.core.arrays import Floats, Ints, row_basis, signed
+from burnaby.core.definitions import axis_error
+from burnaby.core.hypothesis import Hypothesis
+from burnaby.core.sample import Sample
+from burnaby.core.slopes import group_angles
 from burnaby.errors import InputError
 from burnaby.inference.folds import Scheme
 from burnaby.inference.validation import validate
@@ -30,8 +33,8 @@ def loadings(training: Training) -> pd.DataFrame:
     if any(isinstance(term, Directions) for term in terms):
         names += _numbered("direction", len(nuisance.known) - len(names))
     names += _numbered(_covariates(training), nuisance.n_slopes)
-    names += _numbered("growth", nuisance.n_growth)
-    rows = np.vstack([nuisance.known, signed(nuisance.slopes), nuisance.growth])
+    names += _numbered("growth", nuisance.growth.count)
+    rows = np.vstack([nuisance.known, signed(nuisance.slopes), nuisance.growth.directions])
     lengths = np.linalg.norm(rows, axis=1)
     index = pd.Index(training.model.columns, name="variable")
     return pd.DataFrame(rows.T / np.where(lengths, lengths, 1), index, names)
@@ -49,36 +52,46 @@ def nested_factors(training: Training) -> list[str]:
     return names
 
 
+def _scale(training: Training) -> Floats:
+    """Logs share one scale. Other measurements may be in any units, so they are standardised."""
+    fit = training.fit
+    if training.settings.log:
+        return np.ones(len(fit.columns))
+    return np.sqrt(fit.moments.within.diagonal()[fit.columns])
+
+
 def within_share(training: Training, rows: Floats) -> float:
     """The share of the within-group variance that lies along some directions."""
-    basis, within = row_basis(rows), training.fit.rule.moments.within
-    return float(np.trace(within.among(basis.T)) / within.diagonal().sum())
+    fit, scale = training.fit, _scale(training)
+    basis, within = row_basis(rows[:, fit.columns] / scale), fit.moments.within.subset(fit.columns)
+    return float(np.trace(within.among((basis / scale).T)) / (within.diagonal() / scale**2).sum())
+
+
+def growth_error(training: Training) -> float:
+    """The standard error of the growth axis in degrees, as the tests judge it."""
+    fit = training.fit
+    model = Hypothesis(Sample(fit.moments), fit.nuisance, fit.columns)
+    return axis_error(model, fit.recipe.plan.growth_axis)
+
+
+def _angles(training: Training, compared: Ints) -> Floats:
+    fit = training.fit
+    model = Hypothesis(Sample(fit.moments), fit.nuisance, fit.columns)
+    return group_angles(model, compared, _scale(training))
 
 
 def growth_angles(training: Training) -> Floats:
-    """Degrees between each group's own growth axes and the shared ones; NaN for tiny groups."""
-    fit = training.fit
-    nuisance, k, p = fit.nuisance, fit.nuisance.n_growth, len(training.model.columns)
-    removed = row_basis(np.vstack([nuisance.known, nuisance.slopes]))
-    angles = np.full(len(fit.moments.weights), np.nan)
-    for group, scatter in enumerate(fit.moments.by_group):
-        if fit.moments.weights[group] > k + 1:
-            own = scatter.subset(slice(p)).spectrum(np.ones(p), removed)[1][:k]
-            angles[group] = widest_angle(own, nuisance.growth)
-    return angles
+    """Degrees between each group's own growth and the shared one; NaN for tiny groups."""
+    nuisance = training.fit.nuisance
+    return _angles(training, len(nuisance.regressors) + np.arange(nuisance.growth.count))
 
 
 def angles(training: Training) -> pd.DataFrame:
     """Each group's angles to the estimated directions, by kind."""
-    fit, p, columns = training.fit, len(training.model.columns), {}
-    if (r := fit.nuisance.n_slopes) and fit.moments.by_group:
-        regressors, found = within_regressors(fit)[:, :r], []
-        for scatter in fit.moments.by_group:
-            cross = scatter.times(regressors)
-            varies = np.linalg.eigvalsh(regressors.T @ cross)[0] > 1e-9
-            found.append(widest_angle(cross[:p].T, fit.nuisance.slopes) if varies else np.nan)
-        columns[_covariates(training)] = np.array(found)
-    if fit.nuisance.n_growth and fit.moments.by_group:
+    fit, columns = training.fit, {}
+    if fit.nuisance.n_slopes and fit.moments.by_group:
+        columns[_covariates(training)] = _angles(training, np.arange(fit.nuisance.n_slopes))
+    if fit.nuisance.growth.count and fit.moments.by_group:
         columns["growth axes" if "growth" in columns else "growth"] = growth_angles(training)
     return pd.DataFrame(columns, pd.Index(training.model.labels, name="group"))
 

@@ -1,5 +1,6 @@
 """Permutation tests of no difference, overall and for each pair of groups."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
@@ -8,16 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import Floats, Ints, Mask
-from burnaby.core.fit import Fit
+from burnaby.core.arrays import Floats
 from burnaby.core.manova import holm
 from burnaby.core.permutation import Permutations, invariant_rows
+from burnaby.core.sample import Sample
 from burnaby.errors import NotTestableError
+from burnaby.inference.hypotheses import Hypotheses, hypotheses
 from burnaby.inference.resampling import DRAWS, generator, simulated_p
+from burnaby.inference.samples import held_rows
 from burnaby.model.arrays import rows_of
 from burnaby.model.fitting import train
 from burnaby.model.ignore import Ignore, require_count
-from burnaby.model.rows import Labels, Rows
+from burnaby.model.rows import Labels
 from burnaby.model.settings import settings_of
 from burnaby.model.summary import summarise
 from burnaby.progress import progress
@@ -33,12 +36,18 @@ class PermutationTest:
 
     n_permutations: int
     _labels: Labels = field(repr=False)
-    _rows: tuple[Floats, Floats, Ints] = field(repr=False)
+    _sample: Sample = field(repr=False)
+    _rows: dict[str, tuple[Floats, Floats]] = field(repr=False)  # from `invariant_rows`
     _seed: int = field(repr=False)
 
-    def _p(self, chosen: Mask | slice) -> float:
-        values, covariates, codes = self._rows
-        test = Permutations.of(values[chosen], covariates[chosen], codes[chosen])
+    def _p(self, definition: str, groups: Sequence[int]) -> float:
+        values, covariates = self._rows[definition]
+        is_tested = np.isin(np.arange(len(self._labels)), groups)
+        members = self._sample.expected(np.eye(len(self._labels)))
+        tested = members[:, is_tested]
+        held = np.column_stack([tested.sum(axis=1), covariates, members[:, ~is_tested]])
+        rows = np.abs(tested).max(axis=1) > 0
+        test = Permutations.of(values[rows], held[rows], tested[rows])
         if test is None:
             return np.nan
         rng, draws = generator(self._seed), self.n_permutations
@@ -53,8 +62,13 @@ class PermutationTest:
 
     @cached_property
     def p_value(self) -> float:
-        """For no difference among all the groups."""
-        return self._p(slice(None))
+        """For no difference among all the groups: the largest under any definition of growth."""
+        return float(np.max(list(self.by_definition.values())))
+
+    @cached_property
+    def by_definition(self) -> dict[str, float]:
+        """The same under each definition."""
+        return {name: self._p(name, range(len(self._labels))) for name in self._rows}
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -62,7 +76,7 @@ class PermutationTest:
         pairs, p = list(combinations(range(len(self._labels)), 2)), list[float]()
         with progress("Permuting pairs") as show:
             for pair in pairs:
-                p.append(self._p(np.isin(self._rows[2], pair)))
+                p.append(float(np.max([self._p(name, pair) for name in self._rows])))
                 show(len(p) / len(pairs))
         return pd.DataFrame({"p": p, "p_holm": holm(np.array(p))}, pair_index(self._labels))
 
@@ -70,13 +84,11 @@ class PermutationTest:
         return f"PermutationTest(p_value={self.p_value:.4g}, n_permutations={self.n_permutations})"
 
 
-def permute(fit: Fit, rows: Rows, n_permutations: int, rng: Any) -> PermutationTest:
+def permute(models: Hypotheses, labels: Labels, n_permutations: int, rng: Any) -> PermutationTest:
     require_count(n_permutations, "The number of permutations")
-    values, covariates = invariant_rows(fit, rows.read(slice(None)), rows.codes)
-    seed = int(generator(rng).integers(1 << 62))
-    test = PermutationTest(
-        n_permutations, rows.layout.labels, (values, covariates, rows.codes), seed
-    )
+    rows = {name: invariant_rows(model) for name, model in models.items()}
+    sample, seed = next(iter(models.values())).sample, int(generator(rng).integers(1 << 62))
+    test = PermutationTest(n_permutations, labels, sample, rows, seed)
     if np.isnan(test.p_value):
         raise NotTestableError("There are too few specimens to test, after what is ignored.")
     return test
@@ -99,4 +111,6 @@ def permutation_test(
     """
     settings = settings_of(ignore, log)
     rows = rows_of(X, y, settings, covariates)
-    return permute(train(summarise(rows), settings).fit, rows, n_permutations, rng)
+    fit = train(summarise(rows), settings).fit
+    models = hypotheses(fit, held_rows(rows, fit.moments))
+    return permute(models, rows.layout.labels, n_permutations, rng)

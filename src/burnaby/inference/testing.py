@@ -1,5 +1,6 @@
 """Every test of one analysis, each given or withheld with its reason."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,20 +9,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import squared_norms
-from burnaby.core.fit import Fit, fit_moments
-from burnaby.core.hypothesis import Hypothesis, SingularError, hypothesis
-from burnaby.core.manova import box_m, holm, manova, shared_slopes
-from burnaby.core.rule import Form
-from burnaby.core.wilks import f_tail
+from burnaby.core.arrays import Floats, Ints
+from burnaby.core.fit import Fit
+from burnaby.core.hypothesis import Hypothesis, SingularError
+from burnaby.core.manova import manova
+from burnaby.core.sample import Sample
 from burnaby.errors import InputError, NotTestableError
-from burnaby.inference.dimensionality import Dimensionality, test_dimensions
-from burnaby.inference.permutation import PermutationTest, pair_index, permute
+from burnaby.inference import companions
+from burnaby.inference.dimensionality import Dimensionality, sequential_tests
+from burnaby.inference.hypotheses import Hypotheses, hypotheses
+from burnaby.inference.permutation import PermutationTest, permute
 from burnaby.inference.resampling import draws_for
+from burnaby.inference.samples import Source, Units, specimens
 from burnaby.model.collection import Collection
-from burnaby.model.fitting import Training
+from burnaby.model.fitting import Training, train
+from burnaby.model.ignore import Growth, Size
 from burnaby.model.rows import Labels
-from burnaby.model.units import fit_units, unit_means
 
 MOST_COMPARED = 100  # groups, for tests of every pair
 MOST_PERMUTED = 30
@@ -31,12 +34,62 @@ MOST_PERMUTED = 30
 class Tests:
     labels: Labels
     alpha: float
-    fit: Fit | None  # of the independent rows: specimens, or units
-    model: Hypothesis | None = None
+    method: str  # as asked
+    replicates: Floats  # each group's independent rows: specimens, or units
+    n_units: int = 0  # if the tests are of units' means
+    sample: Sample | None = None
+    models: Hypotheses | None = None
     dimensionality: Dimensionality | None = None
     permutation: PermutationTest | None = None
+    is_combined: bool = False  # those two tests share the verdict on no difference
     withheld: str = ""  # why there is no test of dimensionality
-    n_units: int = 0  # if the tests are of units' means
+    growth_p: float | None = None  # for the same groups apart from growth, where size is ignored
+    of_pair: Callable[[Ints], Hypotheses] | None = None  # where units are blocks
+
+    @property
+    def model(self) -> Hypothesis | None:
+        """The hypothesis with the rule's own nuisance."""
+        return next(iter(self.models.values())) if self.models else None
+
+    @property
+    def is_blocked(self) -> bool:
+        return self.sample is not None and self.sample.design is not None
+
+    @property
+    def p_value(self) -> float | None:
+        """The one that decides whether the groups differ at all."""
+        if self.dimensionality:
+            return float(self.dimensionality.p_values[0])
+        return self.permutation.p_value if self.permutation else None
+
+    @property
+    def differ(self) -> bool:
+        return self.p_value is not None and self.p_value <= self.alpha
+
+    @property
+    def assumes_equal(self) -> bool:
+        """Whether the user chose a test that assumes equal covariances."""
+        return self.method not in ("auto", "bootstrap")
+
+    @cached_property
+    def definitions(self) -> pd.DataFrame | None:
+        """The p-value of each hypothesis under each definition of growth, if there are several."""
+        if self.dimensionality:
+            p_values = self.dimensionality.by_definition
+        elif self.permutation:
+            p_values = {name: np.array([p]) for name, p in self.permutation.by_definition.items()}
+        else:
+            return None
+        return pd.DataFrame(p_values).rename_axis("dimensions") if len(p_values) > 1 else None
+
+    @property
+    def dissenting_definitions(self) -> list[str]:
+        """Those that reject the first hypothesis that stands."""
+        standing = self.dimensionality.n_dimensions if self.dimensionality else int(self.differ)
+        if self.definitions is None or standing == len(self.definitions):
+            return []
+        finders = [name for name, p in self.definitions.items() if p[standing] <= self.alpha]
+        return list(map(str, finders)) if len(finders) < self.definitions.shape[1] else []
 
     @cached_property
     def manova(self) -> pd.DataFrame | None:
@@ -47,43 +100,32 @@ class Tests:
 
     @cached_property
     def box_m(self) -> pd.DataFrame | None:
-        if self.model is None or (values := box_m(self.model.fit)) is None:
-            return None
-        return pd.DataFrame([values], pd.Index(["Box's M"], name="test"), ["chi2", "df", "p"])
+        return None if self.model is None else companions.equal_covariances(self.model)
 
     @cached_property
     def shared(self) -> pd.DataFrame | None:
-        if self.model is None or (roots := shared_slopes(self.model)) is None:
-            return None
-        f, df2 = roots.rao_f()
-        columns = {"F": f[0], "df1": roots.df[0], "df2": df2[0], "p": roots.p_values("rao")[0]}
-        return pd.DataFrame(columns, pd.Index(["Equal slopes"], name="test"))
+        return None if self.model is None else companions.equal_slopes(self.model)
 
-    def variables(self, names: tuple[str, ...]) -> pd.DataFrame | None:
-        """One-way analysis of variance of each measurement, with nothing ignored."""
-        if self.fit is None:
+    @property
+    def why_no_slopes(self) -> str:
+        if self.model is None:
+            return "the tests are withheld"
+        if self.is_blocked:
+            return "the units are blocks"
+        return "the groups are too small, or too many for so many measurements"
+
+    def variables(self, names: tuple[str, ...], columns: Ints) -> pd.DataFrame | None:
+        if self.sample is None:
             return None
-        moments, used, n1 = self.fit.moments, self.fit.columns, len(self.labels) - 1
-        variances = moments.within.diagonal()[used] / moments.dof
-        f = squared_norms(moments.between.T)[used] / n1 / variances
-        p = f_tail(f, n1, moments.dof)
-        columns = {"sd": np.sqrt(variances), "F": f, "df1": n1, "df2": moments.dof, "p": p}
-        index = pd.Index(np.array(names)[used], name="variable")
-        return pd.DataFrame(columns | {"p_holm": holm(p)}, index)
+        return companions.variables(self.sample, names, columns, self.assumes_equal)
 
     @cached_property
     def pairwise(self) -> pd.DataFrame | None:
-        """Hotelling's test of each pair on the pooled covariance, corrected for the nuisance."""
-        if (model := self.model) is None or (g := len(self.labels)) > MOST_COMPARED:
+        if not (self.models and self.dimensionality) or len(self.labels) > MOST_COMPARED:
             return None
-        a, b = np.triu_indices(g, 1)
-        means = np.diag(model.fit.moments.weights**-0.5)
-        contrasts = means[a] - means[b]
-        contrasts /= np.linalg.norm(contrasts, axis=1, keepdims=True)
-        roots = model.roots(model.matrix(contrasts[:, None])).after(model.offset)
-        (f, df2), p = roots.rao_f(), roots.p_values("rao")[:, 0]
-        columns = {"F": f[:, 0], "df1": roots.df[0], "df2": df2[0], "p": p, "p_holm": holm(p)}
-        return pd.DataFrame(columns, pair_index(self.labels))
+        # Two groups are one pair, and must get one answer.
+        decided = self.p_value if len(self.labels) == 2 else None
+        return companions.pairs(self.models, self.labels, self.assumes_equal, decided, self.of_pair)
 
     @property
     def permuted_pairs(self) -> pd.DataFrame | None:
@@ -104,38 +146,70 @@ def run_tests(
     permutations: int | None,
     rng: Any,
 ) -> Tests:
-    """A permutation test runs if it is asked for, or if no other test has much power."""
     fit, labels = training.fit, training.model.labels
-    rows = None if collection.whole is None else collection.whole.rows
-    rows = unit_means(collection) if collection.unit else rows
-    if permutations is not None and rows is None:
+    if permutations is not None and collection.whole is None and not collection.unit:
         raise InputError("The table is too large to permute. Leave out --permutations.")
-    n_units = len(rows) if rows and collection.unit else 0
-    model, dimensions, permutation, withheld = None, None, None, ""
+    blank, source = Tests(labels, alpha, method, fit.moments.weights), specimens(collection)
+    if collection.unit:
+        units = Units(collection, fit)
+        source, codes = units.among(np.arange(len(labels))), units.cells.codes
+        blank = replace(blank, replicates=np.bincount(codes).astype(float), n_units=len(codes))
+    tests = _tested(blank, fit, source, permutations, rng)
+    if tests.is_blocked:
+        tests = replace(tests, of_pair=lambda pair: hypotheses(fit, units.among(pair)))
+    if tests.differ and (growing := _growth_for_size(training)):
+        return replace(tests, growth_p=_tested(blank, growing, source, None, rng, 1).p_value)
+    return tests
+
+
+def _tested(
+    tests: Tests,
+    fit: Fit,
+    source: Source,
+    permutations: int | None,
+    rng: Any,
+    most: int | None = None,
+) -> Tests:
+    """A permutation test runs if it is asked for, or if no other test has much power."""
+    g, alpha = len(tests.labels), tests.alpha
     try:
-        if rows and n_units:
-            fit = fit_units(fit, rows)
-        elif fit.recipe.select:  # measurements chosen for their separation would bias the tests
-            fit = fit_moments(fit.moments, replace(fit.recipe, form=Form(), select=None))
-        model = hypothesis(fit)
-        dimensions = test_dimensions(model, rows, method, alpha, rng)
-        needed = method == "auto" and is_weak(dimensions)
+        tests = replace(tests, sample=source(None))
+        tests = replace(tests, models=(models := hypotheses(fit, source)))
+        dimensions = sequential_tests(models, tests.method, alpha, rng, most)
+        tests = replace(tests, dimensionality=dimensions)
+        is_needed = tests.method == "auto" and is_weak(dimensions)
+    except SingularError as error:
+        tests, is_needed = replace(tests, withheld=str(error)), True
     except NotTestableError as error:
-        withheld, needed = str(error), isinstance(error, SingularError)
-        permutations = permutations if needed else None
-    if needed and permutations is None:  # with room for Holm's adjustment
-        pairs = len(labels) * (len(labels) - 1) if len(labels) <= MOST_PERMUTED else 0
+        return replace(tests, withheld=str(error))
+    if is_needed and permutations is None:  # with room for Holm's adjustment
+        pairs = g * (g - 1) if g <= MOST_PERMUTED else 0
         permutations = max(draws_for(alpha), round(pairs / alpha) - 1)
-    if rows and permutations is not None:
+    if permutations is not None and tests.sample and tests.sample.rows is not None:
         with suppress(NotTestableError):  # `withheld` has the reason already
-            permutation = permute(fit, rows, permutations, rng)
-    return Tests(
-        labels,
-        alpha,
-        None if n_units and fit is training.fit else fit,
-        model,
-        dimensions,
-        permutation,
-        withheld,
-        n_units,
-    )
+            tests = replace(tests, permutation=permute(models, tests.labels, permutations, rng))
+    if is_needed and tests.dimensionality and tests.permutation:
+        combined = _combined(tests.dimensionality, tests.permutation)
+        return replace(tests, dimensionality=combined, is_combined=True)
+    return tests
+
+
+def _combined(dimensions: Dimensionality, permutation: PermutationTest) -> Dimensionality:
+    """Each test finds differences that the other misses, so each gets half of the level."""
+    p_values, floors = dimensions.p_values.copy(), dimensions.floors.copy()
+    if permutation.p_value < p_values[0]:
+        p_values[0], floors[0] = permutation.p_value, permutation.floor
+    p_values[0], floors[0] = min(2 * p_values[0], 1), 2 * floors[0]
+    return replace(dimensions, p_values=p_values, floors=floors)
+
+
+def _growth_for_size(training: Training) -> Fit | None:
+    """The fit that ignores growth where this one ignores size alone."""
+    terms = training.settings.terms
+    if training.fit.nuisance.growth.count or not any(isinstance(term, Size) for term in terms):
+        return None
+    terms = (*(term for term in terms if not isinstance(term, Size)), Growth())
+    try:
+        return train(training.summary, replace(training.settings, terms=terms)).fit
+    except InputError:
+        return None

@@ -93,10 +93,10 @@ def distance_quantiles(validation: Validation, model: Model) -> tuple[Floats, Fl
     return special.chdtri(model.rule.space.rank, tails), np.sort(observed)
 
 
-def group_tree(model: Model) -> tuple[list[int], Floats, Floats]:
-    """Average linkage of the distances: the leaves in order, and each link's places and heights."""
+def group_tree(squared_distances: Floats) -> tuple[list[int], Floats, Floats]:
+    """Average linkage of the pairs' distances: the leaves, and each link's places and heights."""
     from scipy.cluster import hierarchy  # slow to import
 
-    links = hierarchy.linkage(model.rule.canonical.centroids, "average")
+    links = hierarchy.linkage(np.sqrt(np.maximum(squared_distances, 0)), "average")
     tree = hierarchy.dendrogram(links, no_plot=True)
     return tree["leaves"] or [], (np.array(tree["icoord"]) - 5) / 10, np.array(tree["dcoord"])

@@ -1,13 +1,14 @@
 """The five kinds of nuisance that `ignore` takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from burnaby.core.arrays import Floats, row_basis
+from burnaby.core.growth import AXES, Axis
 from burnaby.core.nuisance import Plan
 from burnaby.errors import InputError, listing
 
@@ -24,12 +25,22 @@ class Size:
 
 @dataclass(frozen=True)
 class Growth:
-    """Allometric growth: the leading principal axes of the pooled within-group covariance."""
+    """Allometric growth: the common factor of the measurements within groups.
+
+    Args:
+        n_axes: How many factors to remove.
+        axis: By default the rule removes the "factor" axis, and a difference must hold under four
+            definitions of growth. Name "factor", "standardised" or "principal" to use that one
+            alone. The last is Burnaby's first principal component.
+    """
 
     n_axes: int = 1
+    axis: Axis | None = None
 
     def __post_init__(self) -> None:
         require_count(self.n_axes, "n_axes")
+        if self.axis not in (None, *AXES):
+            raise InputError(f"The axis must be one of {listing(AXES)}; not {self.axis!r}.")
 
 
 @dataclass(frozen=True)
@@ -124,5 +135,8 @@ def plan_of(terms: Sequence[Term], columns: Sequence[str]) -> Plan:
     known += [np.ones((1, len(columns))) for term in terms if isinstance(term, Size)]
     known += [term.rows(columns) for term in terms if isinstance(term, Directions)]
     slopes = [term.n_axes for term in terms if isinstance(term, Slope)]
-    growth = sum(term.n_axes for term in terms if isinstance(term, Growth))
-    return Plan(np.vstack(known), sum(axes or 0 for axes in slopes), None in slopes, growth)
+    plan = Plan(np.vstack(known), sum(axes or 0 for axes in slopes), None in slopes)
+    for term in terms:
+        if isinstance(term, Growth):
+            plan = replace(plan, growth_axes=term.n_axes, growth_axis=term.axis)
+    return plan

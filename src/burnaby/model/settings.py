@@ -11,7 +11,7 @@ from burnaby.core.arrays import Floats
 from burnaby.core.metric import Shrinkage
 from burnaby.core.rule import Form
 from burnaby.errors import InputError, listing
-from burnaby.model.ignore import Ignore, Size, Term, require_count, terms_of
+from burnaby.model.ignore import Growth, Ignore, Size, Term, require_count, terms_of
 
 Priors = Literal["equal", "proportional"] | Mapping[Any, float] | Sequence[float]
 
@@ -49,10 +49,10 @@ def settings_of(
     terms = terms_of(ignore)
     if log not in (None, True, False):
         raise InputError(f"log must be True or False, not {log!r}.")
-    if log is None and any(isinstance(term, Size) for term in terms):
+    if log is None and (sizes := [term for term in terms if isinstance(term, Size | Growth)]):
         raise InputError(
-            "Size can be ignored only on logs. Give --log (log=True) to take them, or --no-log "
-            "(log=False) if the measurements are logs already."
+            f"{type(sizes[0]).__name__} is a straight line only on logs. Give --log (log=True) to "
+            "take them, or --no-log (log=False) if the measurements are logs already."
         )
     require_choice(rule, "rule", ("linear", "quadratic"))
     if shrinkage != "auto" and not (isinstance(shrinkage, Real) and 0 <= float(shrinkage) <= 1):

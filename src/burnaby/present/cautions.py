@@ -26,8 +26,6 @@ def cautions(found: Findings) -> list[str]:
         texts.append(f"{lost:,} incomplete rows were left out. The rest may not represent them.")
     if small := listing(found.model.labels[found.model.rule.moments.weights < 5]):
         texts.append(f"These groups have fewer than five specimens: {small}.")
-    if tests.box_m is not None and tests.box_m["p"].iloc[0] < SURE and not found.model.rule.own:
-        texts.append("Covariances differ, or tails are heavy. The quadratic rule may do better.")
     return texts
 
 
@@ -51,10 +49,8 @@ def _of_nuisance(found: Findings) -> list[str]:
             f"The effect of {nuisance_names(found)} is not the same in every group "
             f"({p_statement(tests.shared['p'].iloc[0])}), so some of it remains in the comparison."
         )
-    alike = tests.dimensionality and not tests.dimensionality.n_dimensions
-    if tests.permutation:
-        alike = tests.permutation.p_value > tests.alpha
-    estimated = regressors or fit.nuisance.n_growth
+    alike = tests.p_value is not None and not tests.differ
+    estimated = regressors or fit.nuisance.growth.count
     if estimated and alike and checked.rates["low"].iloc[-1] > checked.chance:
         texts.append(
             f"The accuracy may come from {nuisance_names(found)} itself, whose direction is "

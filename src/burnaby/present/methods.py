@@ -7,6 +7,7 @@ from burnaby import __version__
 from burnaby.inference.findings import Findings
 from burnaby.model.ignore import Covariate, Directions, Factor, Growth, Size, Slope, Term
 from burnaby.present.formats import counted, joined
+from burnaby.present.sentences import units
 
 REFERENCES = {
     "Bartlett 1947": "Bartlett, M. S. (1947). Multivariate analysis. Supplement to the Journal of "
@@ -36,12 +37,24 @@ _TESTS = {
     "to Rao's F (Rao 1965) for no difference at all",
     "bootstrap": "a wild bootstrap (Wu 1986)",
 }
+_DEFINITIONS: dict[object, str] = {
+    "factor": "the factor axis",
+    "standardised": "the principal axis of the correlations",
+    "principal": "the principal axis of the covariances",
+    "size": "the regression on mean size (and its square, unless shown to be needless)",
+    "rival factor": "a second maximum of the factor model's likelihood",
+    "curved factor": "the factor axis with the square of size held constant",
+}
 
 
 def _described(term: Term) -> str:
     if isinstance(term, Growth):
-        axes = "first principal axis" if term.n_axes == 1 else f"first {term.n_axes} principal axes"
-        return f"growth (the {axes} of the pooled within-group covariance)"
+        count = "first" if term.n_axes == 1 else f"first {term.n_axes}"
+        axes = "axis" if term.n_axes == 1 else "axes"
+        if term.axis in (None, "factor"):
+            return f"growth (the {count} maximum-likelihood factor {axes} within groups)"
+        matrix = "covariances" if term.axis == "principal" else "correlations"
+        return f"growth (the {count} principal {axes} of the pooled within-group {matrix})"
     if isinstance(term, Size | Directions):
         return "isometric size" if isinstance(term, Size) else "directions given in advance"
     return f"the pooled within-group effect of {term.name}"
@@ -73,9 +86,7 @@ def paragraph(found: Findings) -> str:
             "them, or if that test could not be run."
         )
     if tests.n_units:
-        text.append(
-            f"Tests used {tests.n_units:,} means, one per {found.collection.unit} and group."
-        )
+        text.append(units(found).replace("The tests use", "Tests used"))
     if found.dimensionality:
         how = _TESTS[found.dimensionality.method]
         how += " in its large-sample form" * ("each group's moments" in found.dimensionality.reason)
@@ -87,6 +98,13 @@ def paragraph(found: Findings) -> str:
         text.append(
             f"Equality of the groups was tested with up to {tests.permutation.n_permutations:,} "
             "permutations of residuals (Freedman & Lane 1983)."
+        )
+    if tests.is_combined:
+        text.append("For no difference at all, the smaller of the two p-values was doubled.")
+    if tests.definitions is not None:
+        text.append(
+            "Each p-value is the largest under these definitions of growth: "
+            f"{joined([_DEFINITIONS[name] for name in tests.definitions])}."
         )
     if len(rule.estimated) and (found.dimensionality or tests.permutation):
         text.append("The tests allowed for the sampling error of the estimated directions.")

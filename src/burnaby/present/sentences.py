@@ -6,7 +6,6 @@ from burnaby.errors import listing
 from burnaby.inference import ignored
 from burnaby.inference.findings import Findings
 from burnaby.inference.permutation import PermutationTest
-from burnaby.inference.testing import is_weak
 from burnaby.model.ignore import Directions, Growth, Size, Slope, Term
 from burnaby.present.formats import counted, joined, p_statement, percent
 
@@ -23,7 +22,7 @@ def nuisance_names(found: Findings) -> str:
 
 def answer(found: Findings) -> list[str]:
     """Whether the groups differ, in how many dimensions, and how well they are told apart."""
-    return [_difference(found), _accuracy(found)]
+    return [" ".join([_difference(found), *_about_growth(found)]), _accuracy(found)]
 
 
 def _difference(found: Findings) -> str:
@@ -31,17 +30,10 @@ def _difference(found: Findings) -> str:
     apart = f" apart from {names}" if (names := nuisance_names(found)) else ""
     level = f"at the {found.tests.alpha * 100:g}% level"
     if tests is None and (permuted := found.tests.permutation):
-        differ = permuted.p_value <= found.tests.alpha
-        verdict = "The" if differ else f"There is no evidence, {level}, that the"
+        verdict = "The" if found.tests.differ else f"There is no evidence, {level}, that the"
         return f"{verdict} {groups} differ{apart} ({_permuted(permuted)}). {found.withheld}"
     if tests is None:
         return f"Whether the {groups} differ{apart} was not tested. {found.withheld}"
-    permuted = found.tests.permutation
-    if not tests.n_dimensions and permuted and permuted.p_value <= tests.alpha and is_weak(tests):
-        return (
-            f"The {groups} differ{apart} ({_permuted(permuted)}), but the sample is too small "
-            "to establish in how many dimensions."
-        )
     if not tests.n_dimensions:
         return f"There is no evidence, {level}, that the {groups} differ{apart}."
     return (
@@ -50,23 +42,55 @@ def _difference(found: Findings) -> str:
     )
 
 
+def _about_growth(found: Findings) -> list[str]:
+    tests = found.tests
+    if tests.growth_p is not None and tests.growth_p > tests.alpha:
+        return [
+            "But the difference in shape is no more than growth predicts from their difference in "
+            f"size ({p_statement(tests.growth_p)} with growth ignored)."
+        ]
+    if not (finders := tests.dissenting_definitions):
+        return []
+    what = "A further difference" if tests.differ else "Any difference"
+    return [
+        f"{what} depends on how growth is measured: only the {joined(finders)} "
+        f"{'definition finds' if len(finders) == 1 else 'definitions find'} one."
+    ]
+
+
 def _permuted(test: PermutationTest) -> str:
     p = p_statement(test.p_value, test.floor)
     return f"{p}, from up to {test.n_permutations:,} permutations"
 
 
+def units(found: Findings) -> str:
+    text = f"The tests use {found.tests.n_units:,} means, one per {found.collection.unit} and group"
+    return text + (f", with {found.collection.unit} as a block." if found.tests.is_blocked else ".")
+
+
 def tests(found: Findings) -> list[str]:
     """Which test ran, and why."""
-    units = (
-        f"The tests use {found.tests.n_units:,} means, one per {found.collection.unit} and group."
-    )
-    sentences = [units] * bool(found.tests.n_units)
+    tested, sentences = found.tests, []
     if tests := found.dimensionality:
-        sentences.insert(0, f"{tests.method.capitalize()}, {tests.reason}.")
+        sentences.append(f"{tests.method.capitalize()}, {tests.reason}.")
+    if tested.n_units:
+        sentences.append(units(found))
     if tests and len(found.training.fit.nuisance.estimated):
         sentences.append("It allows for the error in the estimated nuisance.")
-    if permuted := found.tests.permutation:
+    if tested.definitions is not None:
+        count = tested.definitions.shape[1]
+        sentences.append(f"Each p is the largest under {count} definitions of growth.")
+    if tested.is_combined:
+        sentences.append("As specimens are few, the first p combines it with a permutation test.")
+    elif (permuted := tested.permutation) and not tests:
         sentences.append(f"For no difference at all, {_permuted(permuted)}.")
+    elif permuted and (permuted.p_value <= tested.alpha) == tested.differ:
+        sentences.append(f"The permutation test agrees ({_permuted(permuted)}).")
+    elif permuted:
+        sentences.append(
+            f"The permutation test that was asked for disagrees ({_permuted(permuted)}). It does "
+            "not decide, as it assumes equal spreads."
+        )
     return sentences
 
 
@@ -100,7 +124,7 @@ def data(found: Findings) -> str:
 def removed(found: Findings) -> list[str]:
     """What was ignored, and what is left."""
     training, sentences = found.training, []
-    nuisance, moments = training.fit.nuisance, training.fit.moments
+    nuisance = training.fit.nuisance
     if known := [_name(t) for t in training.settings.terms if isinstance(t, Size | Directions)]:
         share = percent(ignored.within_share(training, nuisance.known))
         sentences.append(f"{joined(known).capitalize()}: {share} of the variance within groups.")
@@ -111,12 +135,13 @@ def removed(found: Findings) -> list[str]:
             if nuisance.n_slopes
             else f"{effect} is not established, so no direction was removed for it."
         )
-    if nuisance.n_growth:
+    if nuisance.growth.count:
         angles = ignored.growth_angles(training)
         sentences.append(
-            f"Growth ({counted(nuisance.n_growth, 'axis', 'axes')}): "
-            f"{percent(ignored.within_share(training, nuisance.growth))} of the variance within "
-            f"groups, with a standard error of {nuisance.growth_error(moments.dof):.1f}°."
+            f"Growth ({counted(nuisance.growth.count, 'axis', 'axes')}): "
+            f"{percent(ignored.within_share(training, nuisance.growth.directions))} of the "
+            "variance within groups, with a standard error of "
+            f"{ignored.growth_error(training):.1f}°."
         )
         if not np.isnan(angles).all():
             sentences.append(f"Each group's own growth is within {np.nanmax(angles):.1f}° of it.")

@@ -41,6 +41,8 @@ def summary(found: Findings) -> str:
             start = max(min(tests.n_dimensions + 2, len(table.frame)) - MOST_ROWS, 0)
             title = table.title + " (those before were all rejected)" * bool(start)
             table = replace(table, title=title, frame=table.frame[start:])
+            if tests.method == "bootstrap" or found.tests.is_combined:
+                table = replace(table, frame=table.frame[["wilks", "p"]])  # F would mislead
         blocks.append(grid(table, MOST_ROWS, MOST_ROWS))
     blocks.append(_identification(found))
     if len(found.model.used) <= MOST_TERMS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,13 +12,18 @@ from burnaby.present import formats
 Format = Callable[[Any], str]
 
 
+def _simulated_p(p: float, floor: float) -> str:
+    is_simulated = p > 0.999 * floor  # one below the floor came from a formula
+    return formats.p_value(p, floor if is_simulated else 0.0)
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
     frame: pd.DataFrame
     default: Format = formats.number  # for columns of fractional numbers
     special: Mapping[str, Format] = field(default_factory=dict)
-    floor: float = 0.0  # of the simulated p-values in column p
+    floors: Mapping[str, float] = field(default_factory=dict)  # of columns of simulated p-values
 
     def header(self) -> list[str]:
         return [str(name or "") for name in self.frame.index.names] + [str(c) for c in self.frame]
@@ -38,8 +44,8 @@ class Table:
     def cells(self) -> Iterator[list[str]]:
         """Each row as text, its labels first."""
         special = {**self.special}
-        if self.floor:  # a p-value below the floor is not a simulated one
-            special["p"] = lambda p: formats.p_value(p, self.floor * (p > 0.999 * self.floor))
+        for name, floor in self.floors.items():
+            special[name] = partial(_simulated_p, floor=floor)
         styles = [special.get(str(name), self._plain) for name in self.frame]
         for label, *values in self.frame.itertuples(name=None):
             labels = label if isinstance(self.frame.index, pd.MultiIndex) else [label]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from burnaby.inference import description, ignored
+from burnaby.inference.companions import REGROUPINGS
 from burnaby.inference.findings import Findings
 from burnaby.model.fitted import Model
 from burnaby.present import formats
@@ -15,7 +16,9 @@ from burnaby.present.table import Format, Table
 
 TEST_FORMATS: dict[str, Format] = {
     **dict.fromkeys(("df", "df1", "df2"), formats.degrees_of_freedom),
-    **dict.fromkeys(("p", "p_rao", "p_holm", "typicality"), formats.p_value),
+    **dict.fromkeys(
+        ("p", "p_rao", "p_pooled", "p_chi2", "p_normal", "p_holm", "typicality"), formats.p_value
+    ),
 }
 
 
@@ -31,8 +34,9 @@ def _angles(found: Findings) -> Table | None:
 
 
 def _variables(found: Findings) -> Table | None:
-    frame = found.tests.variables(found.model.columns)
+    frame = found.tests.variables(found.model.columns, found.training.fit.columns)
     title = f"F tests of each {'logged ' * found.model.log}measurement, with nothing ignored"
+    title += _which_p(found)
     return None if frame is None else Table(title, frame, special=TEST_FORMATS)
 
 
@@ -48,7 +52,7 @@ def _tests(found: Findings) -> Table | None:
         "Tests that only this many dimensions separate the groups",
         tests.table,
         special=TEST_FORMATS,
-        floor=tests.floors.max(),
+        floors={"p": tests.floors.max()},
     )
 
 
@@ -60,10 +64,62 @@ def _of_tests(title: str, name: str) -> Callable[[Findings], Table | None]:
     return build
 
 
+def _which_p(found: Findings) -> str:
+    if found.tests.assumes_equal:
+        return ", on equal covariances"
+    return ". p allows unequal spreads; F and p_pooled do not"
+
+
+def _growth(found: Findings) -> Table | None:
+    if (frame := found.tests.definitions) is None:
+        return None
+    tests, permuted = found.dimensionality, found.tests.permutation
+    floor = tests.floors.max() if tests else permuted.floor if permuted else 0.0
+    title = "The p-values under each definition of growth. The largest decides"
+    return Table(title, frame, floors={str(name): float(floor) for name in frame})
+
+
+def _box_m(found: Findings) -> Table | None:
+    if (frame := found.tests.box_m) is None:
+        return None
+    title = "Test that the groups' covariances are equal. p_chi2 is as in other programs, and "
+    title += "needs many specimens; it and p_normal take heavy tails for a difference"
+    return Table(title, frame, special=TEST_FORMATS, floors={"p": 1 / (1 + REGROUPINGS)})
+
+
+def _pairwise(found: Findings) -> Table | None:
+    if (frame := found.pairwise) is None:
+        return None
+    kind = "Cross-validated" if found.distances_are_held_out else "Unbiased"
+    title = f"{kind} squared distances (D²), with 95% intervals"
+    if "p" not in frame:
+        return Table(title, frame)
+    floor = found.dimensionality.floors[0] if found.dimensionality and len(frame) == 1 else 0.0
+    floors = dict.fromkeys(("p", "p_holm"), floor)
+    title += f", and tests of each pair{_which_p(found)}"
+    return Table(title, frame, special=TEST_FORMATS, floors=floors)
+
+
+def _axes(found: Findings) -> Table:
+    title = "Canonical axes"
+    if found.model.rule.shrinkage:
+        title += ", with cross-validated correlations"
+    return Table(title, found.axes, special={"share": formats.percent})
+
+
+def _distances(found: Findings) -> Table:
+    title = "Mahalanobis distances (D) between the sample means, which noise lengthens"
+    if found.model.rule.shrinkage:
+        title = "Cross-validated distances (D) between groups"
+    return Table(title, found.distances, formats.decimals)
+
+
 def _permuted_pairs(found: Findings) -> Table | None:
     if (test := found.tests.permutation) is None or (frame := found.tests.permuted_pairs) is None:
         return None
-    return Table("Permutation tests of each pair", frame, special=TEST_FORMATS, floor=test.floor)
+    return Table(
+        "Permutation tests of each pair", frame, special=TEST_FORMATS, floors={"p": test.floor}
+    )
 
 
 def _of_model(
@@ -126,13 +182,14 @@ TABLES: dict[str, Callable[[Findings], Table | None]] = {
     "groups": _groups,
     "ignored": _ignored,
     "angles": _angles,
-    "shared": _of_tests("Test that the groups share it, on equal covariances", "shared"),
+    "shared": _of_tests("Test that the groups share it; p allows unequal spreads", "shared"),
     "tests": _tests,
+    "growth": _growth,
     "manova": _of_tests("MANOVA, on equal covariances (Roy's F is an upper bound)", "manova"),
-    "box_m": _of_tests("Test that the groups' covariances are equal", "box_m"),
-    "pairwise": _of_tests("Tests of each pair, on the pooled covariance", "pairwise"),
+    "box_m": _box_m,
+    "pairwise": _pairwise,
     "permuted_pairs": _permuted_pairs,
-    "axes": _of_model("Canonical axes", description.axes, formats.number, share=formats.percent),
+    "axes": _axes,
     "coefficients": _of_model("Raw coefficients", description.coefficients, formats.number),
     "standardised": _of_model("Standardised coefficients", description.standardised),
     "structure": _of_model("Correlations with the axes, within groups", description.structure),
@@ -145,7 +202,7 @@ TABLES: dict[str, Callable[[Findings], Table | None]] = {
         "Geometric means" if found.model.log else "Means", description.means(found.model)
     ),
     "variables": _variables,
-    "distances": _of_model("Mahalanobis distances (D) between groups", Model.distances),
+    "distances": _distances,
     "confusion": lambda found: Table(
         "Cross-validated assignments (rows are the true groups)", found.validation.confusion
     ),

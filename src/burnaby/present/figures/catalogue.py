@@ -85,10 +85,10 @@ def catalogue(found: Findings) -> dict[str, Plot]:
             "above the line are outliers, or show heavier tails than the rule assumes."
         )
         plots["qq"] = Plot(summaries.qq, 3, caption)
-    if named and g > 2:
+    if named and g > 2 and found.pairwise is not None and found.pairwise["d2"].notna().all():
         caption = (
-            "Average linkage of the distances between group means. It shows likeness, not "
-            "descent, and sampling error lengthens every distance."
+            "Average linkage of the distances between groups, without the length that sampling "
+            "error adds to them. It shows likeness, not descent."
         )
         plots["dendrogram"] = Plot(summaries.dendrogram, 0.9 + 0.17 * g * lines, caption)
     return plots

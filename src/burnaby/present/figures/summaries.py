@@ -70,7 +70,8 @@ def confusion(found: Findings, ax: Axes) -> None:
 
 
 def dendrogram(found: Findings, ax: Axes) -> None:
-    leaves, places, heights = group_tree(found.model)
+    assert found.pairwise is not None
+    leaves, places, heights = group_tree(found.pairwise["d2"].to_numpy())
     ax.plot(heights.T, places.T, color=style.COLOURS[0], lw=1.1)
     style.finish(ax, "Mahalanobis distance D")
     ax.set_yticks(range(len(leaves)), style.names(found.model.labels[leaves]), **style.LITERAL)

@@ -1,0 +1,104 @@
+"""F tests that let each group have its own spread (Welch 1947; Box 1954).
+
+A sum of squares is divided by what it would be under the hypothesis, which weighs each group's
+spread as the statistic does. Numerator and denominator each get Satterthwaite's degrees of freedom.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from burnaby.core.arrays import Floats, squared_norms
+from burnaby.core.sample import Sample
+from burnaby.core.wilks import f_tail
+
+LEAST_DOF = 0.9  # a stratum with less, such as a single specimen, borrows the pooled spread
+
+
+@dataclass(frozen=True)
+class FTest:
+    expected: Floats  # the sum of squares under the hypothesis
+    f: Floats
+    df1: Floats
+    df2: Floats
+
+    @property
+    def p(self) -> Floats:
+        return f_tail(self.f, self.df1, self.df2)
+
+    @staticmethod
+    def of(squares: Floats, expected: Floats, spread: Floats, error: Floats) -> "FTest":
+        """`spread` is half the variance of `squares`, and `error` half that of `expected`."""
+        expected = np.maximum(expected, 1e-150)
+        df1, df2 = (expected**2 / np.maximum(each, 1e-300) for each in (spread, error))
+        return FTest(expected, squares / expected, np.maximum(df1, 1), np.maximum(df2, 1))
+
+
+@dataclass(frozen=True)
+class Spreads:
+    """Unbiased estimates of tr(Σᵢ) and tr(ΣᵢΣⱼ), for each stratum's covariance Σᵢ."""
+
+    traces: Floats
+    products: Floats
+    dofs: Floats
+
+    @staticmethod
+    def of(scatters: Floats, dofs: Floats, is_whitened: bool) -> "Spreads":
+        """From a stack of residual scatters, which sum to I if `is_whitened`."""
+        is_thin = dofs < LEAST_DOF
+        scatters = np.where(is_thin[:, None, None], scatters.sum(axis=0), scatters)
+        dofs = np.where(is_thin, dofs.sum(), dofs)
+        flat = scatters.reshape(len(dofs), -1)
+        traces, products = np.trace(scatters, axis1=1, axis2=2) / dofs, flat @ flat.T
+        # A row's product with itself says nothing of the covariance's square.
+        own = (products.diagonal() - dofs * traces**2) / np.maximum(dofs - 1, 1e-9) / (dofs + 2)
+        products /= np.outer(dofs, dofs)
+        typical = (products.sum(axis=1) - products.diagonal()) / np.maximum(
+            traces.sum() - traces, 1e-300
+        )
+        own = np.where(dofs > 2 * LEAST_DOF, own, typical * traces)
+        np.fill_diagonal(
+            products, np.maximum(own, traces**2 / scatters.shape[1] * dofs / (dofs + 2))
+        )
+        if not is_whitened:
+            return Spreads(traces, products, dofs)
+        # Whitening shrinks the rows that it was fitted to, each by 1 less its leverage.
+        stretch = 1 / np.maximum(1 - traces, 1 / dofs.sum())
+        return Spreads(traces * stretch, products * np.outer(stretch, stretch) ** 2, dofs)
+
+    def test(self, squares: Floats, weights: Floats, cross: Floats | None = None) -> FTest:
+        """`weights` and `cross` are as from `stratum_weights`; one contrast needs no `cross`."""
+        if cross is None:
+            spread = ((weights @ self.products) * weights).sum(axis=-1)
+        else:
+            spread = (cross * self.products).sum()
+        error = weights**2 @ (self.products.diagonal() / self.dofs)
+        return FTest.of(squares, weights @ self.traces, spread, error)
+
+
+def stratum_weights(projector: Floats, sizes: list[int]) -> tuple[Floats, Floats]:
+    """The trace of each diagonal block of a hypothesis's projector, and each block's squares."""
+    starts = np.cumsum([0, *sizes[:-1]])
+    squares = np.add.reduceat(np.add.reduceat(projector**2, starts), starts, axis=1)
+    return np.add.reduceat(projector.diagonal(), starts), squares
+
+
+def each_variable(sample: Sample, p: int) -> FTest | None:
+    """One-way tests of the first p variables. For two groups they are Welch's t tests."""
+    within = sample.moments.within
+    if not (strata := sample.strata(np.zeros((sample.moments.means.shape[1], 0)))):
+        return None
+    rows = np.vstack([stratum.design for stratum in strata]) @ sample.contrasts.T
+    weights, cross = stratum_weights(rows @ rows.T, [len(stratum.design) for stratum in strata])
+    dofs = np.array([stratum.dof for stratum in strata])
+    squares = np.array([stratum.scatter.diagonal()[:p] for stratum in strata])
+    is_thin = dofs < LEAST_DOF
+    dofs = np.where(is_thin, sample.moments.dof, dofs)
+    pooled = np.maximum(within.diagonal()[:p], 1e-300)
+    variances = np.where(is_thin[:, None], 1, squares / pooled) / dofs[:, None]
+    return FTest.of(
+        squared_norms((sample.contrasts @ sample.between[:, :p]).T) / pooled,
+        weights @ variances,
+        ((cross @ variances) * variances).sum(axis=0),
+        (weights**2 / dofs) @ variances**2,
+    )

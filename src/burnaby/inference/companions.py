@@ -1,0 +1,101 @@
+"""The tests beside the headline, as frames.
+
+Column p allows unequal spreads, unless the user chose a test that does not. F, its degrees of
+freedom and p_pooled are the classical results, on one covariance.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from burnaby.core.arrays import Floats, Ints, squared_norms
+from burnaby.core.box import box_m
+from burnaby.core.hypothesis import Hypothesis
+from burnaby.core.manova import holm
+from burnaby.core.pairs import Pairs
+from burnaby.core.sample import Sample
+from burnaby.core.slopes import shared_slopes
+from burnaby.core.spreads import each_variable
+from burnaby.core.wilks import Roots, f_tail
+from burnaby.errors import NotTestableError
+from burnaby.inference.hypotheses import Hypotheses
+from burnaby.inference.permutation import pair_index
+from burnaby.model.rows import Labels
+
+REGROUPINGS = 199  # enough for a p-value to fall below 0.01
+MOST_REGROUPED = 20_000_000  # rows × dimensions²: about a second's work
+MOST_ROWS_REGROUPED = 20_000
+
+
+def _classical(roots: Roots) -> dict[str, Floats | float]:
+    (f, df2), p = roots.rao_f(), roots.p_values("rao")
+    return {"F": f[..., 0], "df1": roots.df[0], "df2": df2[0], "p_pooled": p[..., 0]}
+
+
+def _pair_p_values(models: Hypotheses, assumes_equal: bool) -> Floats:
+    p_values = []
+    for model in models.values():
+        each = Pairs(model)
+        test = None if assumes_equal else each.unequal
+        p_values.append(each.roots.p_values("rao")[:, 0] if test is None else test.p)
+    return np.asarray(np.max(p_values, axis=0))
+
+
+def pairs(
+    models: Hypotheses,
+    labels: Labels,
+    assumes_equal: bool,
+    decided: float | None,
+    of_pair: Callable[[Ints], Hypotheses] | None,
+) -> pd.DataFrame:
+    """Hotelling's test of each pair, corrected for the nuisance."""
+    p = _pair_p_values(models, assumes_equal) if decided is None else np.array([decided])
+    if of_pair and not assumes_equal and decided is None:
+        # Contrasts within units mix the groups' spreads, so a pair is best judged by its own.
+        for place, pair in enumerate(combinations(range(len(labels)), 2)):
+            with suppress(NotTestableError):
+                p[place] = _pair_p_values(of_pair(np.array(pair)), False)[0]
+    columns = _classical(Pairs(next(iter(models.values()))).roots) | {"p": p, "p_holm": holm(p)}
+    return pd.DataFrame(columns, pair_index(labels))
+
+
+def variables(
+    sample: Sample, names: tuple[str, ...], columns: Ints, assumes_equal: bool
+) -> pd.DataFrame:
+    """One-way analysis of variance of each measurement, with nothing ignored."""
+    moments, n1 = sample.moments, len(sample.contrasts)
+    variances = moments.within.diagonal() / moments.dof
+    columns = columns[variances[columns] > 0]
+    f = squared_norms((sample.contrasts @ sample.between[:, columns]).T) / n1 / variances[columns]
+    pooled = f_tail(f, n1, moments.dof)
+    test = None if assumes_equal else each_variable(sample, len(names))
+    p = pooled if test is None else test.p[columns]
+    table = {"sd": np.sqrt(variances[columns]), "F": f, "df1": n1, "df2": moments.dof}
+    index = pd.Index(np.array(names)[columns], name="variable")
+    return pd.DataFrame(table | {"p_pooled": pooled, "p": p, "p_holm": holm(p)}, index)
+
+
+def equal_slopes(model: Hypothesis) -> pd.DataFrame | None:
+    if not len(model.nuisance.estimated) or (found := shared_slopes(model)) is None:
+        return None
+    columns = _classical(found.pooled) if found.pooled else {}
+    return pd.DataFrame(columns | {"p": found.unequal.p}, pd.Index(["Equal slopes"], name="test"))
+
+
+def equal_covariances(model: Hypothesis) -> pd.DataFrame | None:
+    """Box's M. Column p, from regrouping the residuals, alone allows for heavy tails."""
+    if (box := box_m(model)) is None:
+        return None
+    columns = {"chi2": box.chi_square, "df": box.df, "p_chi2": box.p_chi_square}
+    columns["p_normal"] = box.p_normal
+    sample, most = model.sample, MOST_REGROUPED / box.whitener.shape[1] ** 2
+    if sample.rows is not None and len(sample.rows) <= min(most, MOST_ROWS_REGROUPED):
+        residuals = sample.residuals()[:, : model.p] @ box.whitener
+        # Centring shrinks a small group's residuals more than a large one's.
+        residuals *= sample.expected(np.sqrt(1 + 1 / box.dofs))[:, None]
+        found = box.exceedances(residuals, np.random.default_rng(0), REGROUPINGS)
+        columns["p"] = (1 + found) / (1 + REGROUPINGS)
+    return pd.DataFrame(columns, pd.Index(["Box's M"], name="test"))
