@@ -33,18 +33,29 @@ def test_a_reloaded_model_gives_identical_output(tmp_path, name):
     assert np.abs(saved[:, None] - residuals).max(axis=2).min() > 0.1
 
 
-@pytest.mark.parametrize("name", ["linear", "shrunk"])
-def test_version_1_files_give_the_results_they_always_gave(name):
-    expected = pd.read_csv(DATA / f"model_v1_{name}.csv")
-    found = bb.load(DATA / f"model_v1_{name}.json").classify(expected)
-    assert found["predicted"].tolist() == expected["predicted"].tolist()
-    assert_allclose(found.iloc[:, 4:], expected[found.columns[4:]], rtol=1e-8)
+@pytest.mark.filterwarnings("ignore:This model was saved by an earlier")
+@pytest.mark.parametrize("name", ["linear", "shrunk", "shrunk_growth"])
+def test_version_1_files_give_the_results_they_always_gave(tmp_path, name):
+    expected, old = pd.read_csv(DATA / f"model_v1_{name}.csv"), DATA / f"model_v1_{name}.json"
+    bb.load(old).save(migrated := tmp_path / "m.json")
+    assert [json.loads(path.read_text())["version"] for path in (old, migrated)] == [1, 2]
+    for path in old, migrated:
+        found = bb.load(path).classify(expected)
+        assert found["predicted"].tolist() == expected["predicted"].tolist()
+        assert_allclose(found.iloc[:, 4:], expected[found.columns[4:]], rtol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["linear", "shrunk", "shrunk_growth"])
+def test_only_a_version_1_file_that_overflags_says_so(recwarn, name):
+    bb.load(DATA / f"model_v1_{name}.json").classify(bb.datasets.crabs())
+    warned = any("Fit it again" in str(each.message) for each in recwarn)
+    assert warned == (name == "shrunk_growth")
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2, "new": 1}, "newer burnaby"),
+        ({"version": 3, "new": 1}, "newer burnaby"),
         ({"format": "other"}, "not a burnaby model"),
         ({"means": [[1.0]]}, "wrong size"),
         ({"priors": [0.5, 0.5]}, "disagree"),

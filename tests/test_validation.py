@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from accuracy_checks import Study
 from numpy.testing import assert_allclose
 from samples import frame, groups, trained
 from scipy import linalg, stats
 
 import burnaby as bb
+from burnaby.core.accuracy import Tallies, accuracy_intervals
 
 
 def test_k_fold_equals_refitting():
@@ -15,20 +17,78 @@ def test_k_fold_equals_refitting():
     wrong = []
     for fold in range(5):
         out = np.arange(75) % 5 == fold
-        model = trained(X[~out], y[~out], bb.Growth(), priors="equal").model
+        model = trained(X[~out], y[~out], bb.Growth(), log=False, priors="equal").model
         wrong += list(np.flatnonzero(out)[model.predict(X[out]) != y[out]] + 1)
     doubtful = result.validation.doubtful
     assert result.validation.method == "5-fold"
     assert sorted(wrong) == [int(id) for id in doubtful.index[doubtful["misclassified"]]]
 
 
-def test_intervals_are_wilsons():
-    X, y = groups(np.random.default_rng(0), spread=0.4)
-    for _, row in bb.analyze(frame(X, y), group="group").tables["accuracy"].iterrows():
-        expected = stats.binomtest(int(row["correct"]), int(row["n"])).proportion_ci(
-            method="wilson"
-        )
-        assert_allclose(row[["low", "high"]], expected)
+def test_intervals_tend_to_wilsons_on_ample_data_with_a_clear_signal():
+    rng, y = np.random.default_rng(0), np.arange(3000) % 2
+    table = frame(rng.normal(size=(3000, 4)) + y[:, None], y)
+    for _, row in bb.analyze(table, group="group", test="rao").validation.rates.iterrows():
+        counted = stats.binomtest(int(row["correct"]), int(row["n"]))
+        low, high = counted.proportion_ci(method="wilson")
+        assert_allclose(row[["low", "high"]], [low, high], atol=0.01 * (high - low))
+
+
+@pytest.mark.parametrize(
+    ("priors", "weights"),
+    [
+        ("equal", [0.5, 0.5]),
+        ("proportional", [0.15, 0.85]),
+        ({0: 0.3, 1: 0.2, 2: 0.5}, [0.6, 0.4]),
+        ({0: 0, 1: 0, 2: 1}, [0.5, 0.5]),
+    ],
+)
+def test_accuracy_is_weighted_by_the_priors_of_the_assessed_groups(priors, weights):
+    X, y = groups(np.random.default_rng(0), (15, 85, 1), spread=0.3)
+    checked = bb.analyze(frame(X, y), group="group", priors=priors, test="rao").validation
+    right = bb.leave_one_out(X, y, priors=priors).predicted == y
+    expected = np.dot(weights, [right[y == 0].mean(), right[y == 1].mean()])
+    assert checked.accuracy == pytest.approx(expected)
+    assert checked.rates.loc["(all)", "accuracy"] == checked.accuracy
+    assert checked.chance == pytest.approx(max(weights))
+    assert checked.n_errors == 100 - right.sum()
+    assert checked.rates.loc[2, ["accuracy", "low", "high"]].isna().all()
+
+
+def test_a_perfect_rule_scores_exactly_one():
+    X, y = groups(np.random.default_rng(0), range(5, 14), spread=50)
+    rates = bb.analyze(frame(X, y), group="group", test="rao").validation.rates
+    assert (rates["accuracy"] == 1).all()
+    assert rates["low"].between(0.4, 0.99).all()
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        Study((15, 85), 5),
+        Study((10, 10), 4),
+        Study((6, 6), 200, 4.5),
+        Study((6, 6), 3, 1, repeats=4),
+        Study((10, 10), 8, select=True),
+    ],
+    ids=["unequal", "small", "wide", "units", "selection"],
+)
+def test_intervals_cover_the_accuracy_on_new_specimens(study):
+    rng = np.random.default_rng(0)
+    assert np.mean([study.covers(rng) for _ in range(150)]) >= 0.92
+
+
+def test_groups_that_fail_together_in_a_unit_widen_the_overall_interval():
+    """The truth is a mean over sites, each of which suits both groups or neither."""
+    rng, covered = np.random.default_rng(0), []
+    group, site = np.tile([0, 1], 40), np.repeat(np.arange(40), 2)
+    for _ in range(1000):
+        correct = rng.binomial(20, rng.uniform(0.6, 1, 40)[site])
+        first, second = np.bincount(group, correct).astype(int)
+        counts = np.array([[first, 800 - first], [800 - second, second]])
+        tallies = Tallies(group, site, np.full(80, 20), correct)
+        _, low, high = accuracy_intervals(counts, np.full(2, 0.5), 3, False, tallies)[-1]
+        covered.append(low <= 0.8 <= high)
+    assert 0.92 <= np.mean(covered) <= 0.98
 
 
 def test_replicated_rows_count_once():

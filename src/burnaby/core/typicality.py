@@ -5,10 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from burnaby.core.arrays import Floats, Ints, squared_norms
+from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_norms
 from burnaby.core.complement import complement
 from burnaby.core.rule import Rule
 from burnaby.core.wilks import f_tail
+
+# An estimated direction that is mostly error says little of a specimen's position. A larger
+# correction than this allows would forgive outsiders for nothing.
+LEAST_RELIABILITY = 0.25
+LOST_DIRECTION = 1e-10  # a direction this short, beside the longest, is rounding error
 
 
 def predictive_tail(
@@ -27,17 +32,43 @@ def position_coefficients(rule: Rule) -> Floats:
     """p × k coefficients of a difference's least-squares position along the estimated rows."""
     if not len(rule.estimated):
         return np.zeros((rule.space.width, 0))
+    if rule.shrinkage:
+        return _shrunk_positions(rule)
     whitener = complement(rule.moments, rule.known, rule.space.columns).whitener
-    return whitener @ np.linalg.pinv(rule.estimated @ whitener, rtol=1e-10)
+    return whitener @ np.linalg.pinv(rule.estimated @ whitener, rtol=LOST_DIRECTION)
 
 
-def typicalities(rule: Rule, rows: Floats, distances: Floats, positions: Floats) -> Floats:
-    """Normal-theory typicalities, g × n, given `position_coefficients`."""
+def _shrunk_positions(rule: Rule) -> Floats:
+    """Positions on the standardised scale, as there are too few rows to whiten by.
+
+    An estimated row is the true one plus the noise of one specimen, so only a share r of its
+    squared length, its reliability, is real. A specimen t along the true row is then seen at rt,
+    and strays from the estimated row by rt² specimens' noise: the square of rt/√r.
+    """
+    space = rule.space
+    rows = project_off(space.scaled(rule.estimated), row_basis(space.scaled(rule.known)))
+    _, lengths, axes = np.linalg.svd(rows, full_matrices=False)
+    kept = lengths > LOST_DIRECTION * np.linalg.norm(space.scaled(rule.estimated))
+    noise = space.roots.sum() / max(rule.moments.dof - len(rows), 1)
+    reliabilities = np.maximum(1 - noise / lengths[kept] ** 2, LEAST_RELIABILITY)
+    return space.coefficients(axes[kept] / (lengths[kept] * np.sqrt(reliabilities))[:, None])
+
+
+def inflations(rule: Rule, rows: Floats, positions: Floats) -> Floats:
+    """1 + 1/n + the extrapolation from each group, g × n, given `position_coefficients`.
+
+    The errors in a group's mean and in the estimated rows multiply a true member's squared
+    distance by this much.
+    """
     moments = rule.moments
     along = (rows - moments.centre) @ positions
     centres = (moments.means - moments.centre) @ positions
-    weights = np.maximum(moments.weights, 1)[:, None]
-    inflation = 1 + 1 / weights + squared_norms(along - centres[:, None])
+    return 1 + 1 / np.maximum(moments.weights, 1)[:, None] + squared_norms(along - centres[:, None])
+
+
+def typicalities(rule: Rule, distances: Floats, inflation: Floats) -> Floats:
+    """Normal-theory typicalities, g × n."""
+    moments, weights = rule.moments, rule.moments.weights[:, None]
     dof = np.where(weights > 1, weights - 1, moments.dof) if rule.own else moments.dof
     return predictive_tail(distances, inflation, dof, rule.space.rank, len(rule.estimated))
 
@@ -48,6 +79,7 @@ class Reference:
 
     scales: Floats  # each group's typical distance
     distances: Floats  # over their group's scale, ascending
+    deflated: bool = True  # each was first divided by its inflation; not so in files of format 1
 
     @staticmethod
     def of(distances: Floats, codes: Ints, n_groups: int, by_group: bool) -> "Reference":
@@ -55,6 +87,21 @@ class Reference:
         for group in np.flatnonzero(np.bincount(codes) >= 5) if by_group else ():
             scales[group] = np.median(distances[codes == group]) or scales[group]
         return Reference(scales, np.sort(distances / scales[codes]))
+
+    def as_if_complete(self, distances: Floats, rank: int, full_rank: int) -> Floats:
+        """The distances, g × n, that are as unusual in `full_rank` dimensions as these in `rank`.
+
+        Fewer dimensions give distances that are shorter, and vary more about their mean. The cube
+        root of χ²/m is nearly normal with the variance 2/9m, so the excess is taken off there.
+        """
+        if rank >= full_rank:
+            return distances
+        seen, scales = np.cbrt(self.distances), self.scales[:, None]
+        roots, centre = np.cbrt(distances * full_rank / rank / scales), seen.mean()
+        excess = 2 / 9 * (1 / rank - 1 / full_rank)
+        variance = max(seen.var() / (centre**2 or 1.0), 2 / 9 / full_rank)
+        roots = centre + (roots - centre) * np.sqrt(variance / (variance + excess))
+        return np.asarray(roots**3 * scales)
 
     def tail(self, distances: Floats, codes: Ints, own: bool = False) -> Floats:
         """The share of the reference that lies farther out. `own` rows are part of it already.

@@ -67,7 +67,9 @@ def choose_scheme(fit: Fit, collection: Collection, folds: int | None) -> Scheme
         raise InputError(f"A table this long can have at most {MOST_STREAMED_FOLDS} folds.")
     if folds >= count:
         return Scheme(count, f"leave-one-unit-out, by {unit}")
-    return Scheme(folds, f"{folds}-fold{f', keeping each {unit} whole' * bool(unit)}{reason}")
+    if unit:
+        return Scheme(folds, f"{folds}-fold, keeping each {unit} whole{reason}")
+    return Scheme(folds, f"{folds}-fold{reason}")
 
 
 def take_turns(counters: Ints, codes: Ints) -> Ints:

@@ -38,6 +38,12 @@ class HeldOut:
         distances: Floats = self.own[0]
         return distances
 
+    @property
+    def deflated(self) -> Floats:
+        """The squared distances over their inflations, which puts all rows on one scale."""
+        deflated: Floats = self.distances / self.own[1]
+        return deflated
+
     def typicalities(self) -> Floats:
         return predictive_tail(*self.own)
 

@@ -1,11 +1,11 @@
 """Cross-validated accuracy of a collection's rule."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from burnaby.core.accuracy import Tallies, accuracy_intervals, group_weights
 from burnaby.core.arrays import Floats, Ints
 from burnaby.core.mixture import Correction
 from burnaby.core.rule import posteriors
@@ -19,7 +19,6 @@ from burnaby.model.fitting import Training
 
 MOST_LISTED = 10_000  # doubtful specimens
 MOST_SAMPLED = 5_000  # distances
-Z = 1.959963984540054  # for 95% intervals
 
 
 @dataclass(frozen=True)
@@ -29,19 +28,21 @@ class Validation:
     Attributes:
         method: How rows were held out.
         confusion: Counts, with the true groups in rows.
-        chance: The accuracy of always naming the group with the largest prior.
+        rates: Each group's accuracy, then their mean weighted by the priors, with 95% intervals
+            for the accuracy on new specimens. `n` and `correct` are plain counts.
+        chance: The largest prior, which is the accuracy of always naming that group.
         doubtful: The rows that were misclassified, or are atypical of their own group.
     """
 
     method: str
     confusion: pd.DataFrame
+    rates: pd.DataFrame
     chance: float
     doubtful: pd.DataFrame
     notices: list[str]
     sample: HeldOut = field(repr=False)  # of the rows, evenly spaced
     reference: Reference | None = field(repr=False)
     correction: Correction = field(repr=False)
-    by_unit: pd.DataFrame | None = field(repr=False)  # n and correct, by group and unit
 
     @property
     def n_assessed(self) -> int:
@@ -55,38 +56,28 @@ class Validation:
 
     @property
     def accuracy(self) -> float:
-        """The share that went to the right group."""
-        return 1 - self.n_errors / self.n_assessed if self.n_assessed else np.nan
-
-    @cached_property
-    def rates(self) -> pd.DataFrame:
-        """Each group's accuracy, then that of all rows, with Wilson's 95% interval."""
-        counts = self.confusion.to_numpy()
-        n, right = (np.append(each, each.sum()) for each in (counts.sum(axis=1), counts.diagonal()))
-        size = np.where(n, n, np.nan)
-        rate = right / size
-        if (units := self.by_unit) is not None:
-            for group, own in [*units.groupby(level=0), (-1, units.groupby(level=1).sum())]:
-                size[np.asarray(group)] = _effective_size(*own.to_numpy(float).T)
-        middle = (rate + Z**2 / size / 2) / (1 + Z**2 / size)
-        half = Z * np.sqrt(rate * (1 - rate) / size + (Z / size / 2) ** 2) / (1 + Z**2 / size)
-        columns = {"n": n, "correct": right, "accuracy": rate}
-        columns |= {"low": (middle - half).clip(0, rate), "high": (middle + half).clip(rate, 1)}
-        return pd.DataFrame(columns, pd.Index([*self.confusion.index, "(all)"], name="group"))
+        """The groups' accuracies, weighted by the priors of those that could be assessed."""
+        return float(self.rates["accuracy"].iloc[-1])
 
 
-def _effective_size(n: Floats, right: Floats) -> float:
-    """The number of independent rows that would be as precise as these units."""
-    rate, units = right.sum() / max(n.sum(), 1), len(n)
-    if units < 2 or rate in (0, 1):
-        return max(units, 1)
-    variance = ((right - rate * n) ** 2).sum() / n.sum() ** 2 * units / (units - 1)
-    return float(rate * (1 - rate) / max(variance, rate * (1 - rate) / n.sum()))
+def _tallies(by_unit: list[pd.DataFrame]) -> Tallies | None:
+    """Add up the parts' counts, as a unit's rows may lie in several."""
+    if not by_unit:
+        return None
+    sums = pd.concat(by_unit).groupby(level=[0, 1], sort=False).sum()
+    groups, units = sums.index.get_level_values(0), sums.index.get_level_values(1)
+    n, correct = sums.to_numpy(int).T
+    return Tallies(groups.to_numpy(int), pd.factorize(units)[0], n, correct)
 
 
-def chance_rate(priors: Floats, counts: Ints) -> float:
-    """The accuracy of knowing only the priors: always the likeliest group, with ties at random."""
-    return float(counts[np.isclose(priors, priors.max())].mean() / max(counts.sum(), 1))
+def _rates(training: Training, counts: Ints, tallies: Tallies | None) -> pd.DataFrame:
+    model, fit = training.model, training.fit
+    selected = bool(fit.recipe.select)
+    found = accuracy_intervals(counts, model.priors, len(fit.columns), selected, tallies)
+    n, correct = (np.append(each, each.sum()) for each in (counts.sum(axis=1), counts.diagonal()))
+    accuracy, low, high = found.T
+    columns = {"n": n, "correct": correct, "accuracy": accuracy, "low": low, "high": high}
+    return pd.DataFrame(columns, pd.Index([*model.labels.tolist(), "(all)"], name="group"))
 
 
 def _reference(training: Training, held: HeldOut, codes: Ints) -> Reference | None:
@@ -94,15 +85,13 @@ def _reference(training: Training, held: HeldOut, codes: Ints) -> Reference | No
     rule, seen = training.fit.rule, held.assessed
     if not rule.shrinkage or seen.sum() < 3:
         return None
-    return Reference.of(
-        held.distances[seen], codes[seen], len(rule.moments.weights), bool(rule.own)
-    )
+    return Reference.of(held.deflated[seen], codes[seen], len(rule.moments.weights), bool(rule.own))
 
 
 def _doubtful(training: Training, part: Part, held: HeldOut, chances: Floats) -> pd.DataFrame:
     codes, labels, best = part.rows.codes, training.model.labels, chances.argmax(axis=0)
     reference = _reference(training, held, codes)
-    typical = reference.tail(held.distances, codes, own=True) if reference else held.typicalities()
+    typical = reference.tail(held.deflated, codes, own=True) if reference else held.typicalities()
     index = np.flatnonzero(held.assessed & ((best != codes) | (typical < ATYPICAL)))
     columns = {
         "group": labels[codes[index]],
@@ -134,8 +123,9 @@ def validate(training: Training, collection: Collection, scheme: Scheme) -> Vali
     densities, own, sampled = (np.hstack(each) for each in zip(*kept, strict=True))
     sample, listed = HeldOut(densities, own), pd.concat(doubtful)
     skipped = weights - counts.sum(axis=1)
-    notices = [f"Only the first {MOST_LISTED:,} doubtful specimens are listed."]
-    notices *= len(listed) > MOST_LISTED
+    notices = []
+    if len(listed) > MOST_LISTED:
+        notices.append(f"Only the first {MOST_LISTED:,} doubtful specimens are listed.")
     if groups := listing(f"{model.labels[j]} {skipped[j]:,.0f}" for j in np.flatnonzero(skipped)):
         notices.append(
             "Some rows are not assessable by cross-validation, because without them there is no "
@@ -144,11 +134,11 @@ def validate(training: Training, collection: Collection, scheme: Scheme) -> Vali
     return Validation(
         scheme.name,
         pd.DataFrame(counts, pd.Index(model.labels, name="group"), model.labels),
-        chance_rate(model.priors, counts.sum(axis=1)),
+        _rates(training, counts, _tallies(units)),
+        float(group_weights(counts, model.priors).max()),
         listed[:MOST_LISTED],
         notices,
         sample,
         _reference(training, sample, sampled),
         Correction.fitted(densities, sampled),
-        pd.concat(units).groupby(level=[0, 1], sort=False).sum() if units else None,
     )

@@ -10,7 +10,7 @@ import pandas as pd
 from burnaby.core.arrays import Floats, Ints
 from burnaby.core.blocks import block_rows
 from burnaby.core.rule import Rule, posteriors
-from burnaby.core.typicality import position_coefficients, typicalities
+from burnaby.core.typicality import inflations, position_coefficients, typicalities
 from burnaby.errors import InputError, listing
 from burnaby.io.names import Header
 from burnaby.io.options import ReadOptions
@@ -65,17 +65,26 @@ class Classifier:
 
     @property
     def notices(self) -> list[str]:
-        """Names the measurements that put most of the specimens so far outside every group."""
-        names = np.array(self.model.used)[self._far > self._seen / 2]
-        blind = bool(self.model.rule.shrinkage) and self.model.reference is None
-        return [
-            "Typicality cannot be judged, so no specimen is flagged as atypical: the rule is "
-            "shrunk and has no cross-validated distances. Fit it with analyze, on more specimens."
-        ] * blind + [
-            f"In most of these specimens, the values of {listing(names)} lie far outside the "
-            "model's range. Check the units, and any code for a missing value (--missing). To do "
-            f'without, add --exclude "{",".join(names[:8])}".'
-        ] * bool(len(names))
+        """What stands in the way of reading the typicalities at face value."""
+        rule, reference, notices = self.model.rule, self.model.reference, []
+        if rule.shrinkage and reference is None:
+            notices.append(
+                "Typicality cannot be judged, so no specimen is flagged as atypical: the rule is "
+                "shrunk and has no cross-validated distances. Fit it with analyze, on more "
+                "specimens."
+            )
+        if reference and not reference.deflated and len(rule.estimated):
+            notices.append(
+                "This model was saved by an earlier burnaby, and flags too many specimens that lie "
+                "far along what it ignores, such as very large ones. Fit it again with analyze."
+            )
+        if len(names := np.array(self.model.used)[self._far > self._seen / 2]):
+            notices.append(
+                f"In most of these specimens, the values of {listing(names)} lie far outside the "
+                "model's range. Check the units, and any code for a missing value (--missing). To "
+                f'do without, add --exclude "{",".join(names[:8])}".'
+            )
+        return notices
 
     def _build(self, pattern: bytes) -> tuple[Rule, Floats] | None:
         gaps = np.unpackbits(np.frombuffer(pattern, np.uint8), count=len(self.columns)) > 0
@@ -114,12 +123,17 @@ class Classifier:
 
     def _typicalities(self, rule: Rule, rows: Floats, positions: Floats) -> Floats:
         distances, reference = rule.distances(rows), self.model.reference
+        inflation = inflations(rule, rows, positions)
         if not rule.shrinkage:
-            return typicalities(rule, rows, distances, positions)
+            return typicalities(rule, distances, inflation)
         if reference is None:
             return distances * np.nan
-        stretch = self.model.rule.space.rank / rule.space.rank
-        return reference.tail(distances * stretch, np.arange(len(distances))[:, None])
+        rank, full_rank = rule.space.rank, self.model.rule.space.rank
+        if reference.deflated:
+            distances = reference.as_if_complete(distances / inflation, rank, full_rank)
+        else:  # a file of format 1 keeps the results that it always gave
+            distances = distances * (full_rank / rank)
+        return reference.tail(distances, np.arange(len(distances))[:, None])
 
     def frames(
         self, batches: Iterable[Batch], atypical: float = ATYPICAL

@@ -18,7 +18,7 @@ from burnaby.model import limits
 if TYPE_CHECKING:
     from burnaby.model.fitted import Model
 
-VERSION = 1
+VERSION = 2
 LARGEST_FILE = 4 << 30
 
 Matrix = list[list[float]]
@@ -38,6 +38,7 @@ class _Scatter(msgspec.Struct, forbid_unknown_fields=True):
 class _Reference(msgspec.Struct, forbid_unknown_fields=True):
     scales: list[Annotated[float, msgspec.Meta(gt=0)]]
     distances: Annotated[list[Amount], msgspec.Meta(min_length=3)]
+    deflated: bool = False  # format 1 lacks the key, and its distances are not deflated
 
 
 class _Correction(msgspec.Struct, forbid_unknown_fields=True):
@@ -68,8 +69,12 @@ def _is_json(label: object) -> bool:
     return isinstance(label, str | int) or (isinstance(label, float) and bool(np.isfinite(label)))
 
 
+def _saved_reference(reference: Reference) -> _Reference:
+    return _Reference(reference.scales.tolist(), reference.distances.tolist(), reference.deflated)
+
+
 def encode(model: "Model") -> bytes:
-    rule, reference = model.rule, model.reference
+    rule = model.rule
     moments, form = rule.moments, rule.form
     scatters = (each.without_rows() for each in (moments.within, *moments.by_group))
     within, *by_group = (_Scatter(each.rooted, each.array.tolist()) for each in scatters)
@@ -91,7 +96,7 @@ def encode(model: "Model") -> bytes:
         rule.estimated.tolist(),
         "auto" if form.shrinkage == "auto" else float(form.shrinkage),
         form.n_components and int(form.n_components),
-        _Reference(reference.scales.tolist(), reference.distances.tolist()) if reference else None,
+        _saved_reference(model.reference) if model.reference else None,
         _Correction(model.correction.values.tolist(), model.correction.errors.tolist()),
     )
     return msgspec.json.encode(record) + b"\n"
@@ -142,6 +147,10 @@ def _scatter(saved: _Scatter, p: int) -> Scatter:
     return Scatter(array, saved.rooted)
 
 
+def _reference(saved: _Reference) -> Reference:
+    return Reference(np.array(saved.scales), np.sort(saved.distances), saved.deflated)
+
+
 def _fields(file: _File) -> dict[str, Any]:
     g, p, saved = len(file.groups), len(file.columns), file.reference
     limits.check_groups(g)
@@ -165,7 +174,7 @@ def _fields(file: _File) -> dict[str, Any]:
         "log": file.log,
         "rule": build_rule(moments, known, estimated, np.array(file.used), form),
         "priors": np.array(file.priors),
-        "reference": saved and Reference(np.array(saved.scales), np.sort(saved.distances)),
+        "reference": _reference(saved) if saved else None,
         "correction": Correction(np.array(values), np.array(errors)),
         "id_column": file.id_column,
     }
