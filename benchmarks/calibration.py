@@ -1,12 +1,16 @@
-"""How often the default test claims too many dimensions. Rewrites the results in the manual."""
+"""Whether the tests and intervals keep their promises. Rewrites the results in the manual."""
 
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+import accuracy_checks
+import companion_checks
 import numpy as np
 import pandas as pd
-from designs import DESIGNS, WIDE, Design
+import real_tables
+from designs import DESIGNS, GROWTH, POWER, WIDE, Design
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
@@ -18,9 +22,14 @@ DOCS = Path(__file__).parents[1] / "docs"
 SAMPLES = 2_000
 
 
+def with_principal_axis(ignore):
+    return [replace(t, axis="principal") if isinstance(t, bb.Growth) else t for t in ignore]
+
+
 def textbook(X, y, ignore, covariates, log):
-    """Remove the same directions, then apply Rao's F as if they were known."""
-    lda = bb.InvariantLDA(ignore, log=log, shrinkage=0).fit(X, y, covariates=covariates)
+    """Remove the directions, with growth as the first principal axis. Then apply Rao's F."""
+    lda = bb.InvariantLDA(with_principal_axis(ignore), log=log, shrinkage=0)
+    lda.fit(X, y, covariates=covariates)
     rule, g = lda.model_.rule, len(lda.classes_)
     roots = Roots(rule.canonical.eigenvalues, rule.space.rank, g - 1, len(y) - g)
     return first_standing(roots.p_values("rao"), 0.05)
@@ -38,6 +47,23 @@ def rates(design, samples=SAMPLES):
             found, theirs = bb.dimensionality(X, y, rng=rng, **options), textbook(X, y, **options)
             rows.append([found.n_dimensions > true, theirs > true, found.method == "bootstrap"])
     return np.mean(rows, axis=0)
+
+
+def growth_rates(design, samples=SAMPLES):
+    """Of too many dimensions, by default and on the principal axis; and of withholding the test."""
+    rng, rows = np.random.default_rng(0), []
+    true = 0 if design in POWER else len(design.roots)
+    for _ in range(samples):
+        X, y, options = design.sample(rng)
+        row = []
+        for ignore in options["ignore"], with_principal_axis(options["ignore"]):
+            try:
+                found = bb.dimensionality(X, y, ignore=ignore, log=False, rng=rng)
+                row.append(found.n_dimensions > true)
+            except NotTestableError:
+                row.append(np.nan)
+        rows.append([*row, np.isnan(row[0])])
+    return np.nanmean(rows, axis=0)
 
 
 def null_covariate_power(samples=SAMPLES):
@@ -66,29 +92,54 @@ def draw(results):
 
 def markdown(frame):
     lines = [["Design", *frame], ["---"] * (frame.shape[1] + 1)]
-    lines += [[name, *(f"{value:.3f}" for value in row)] for name, row in frame.iterrows()]
+    for name, row in frame.iterrows():
+        lines.append([name, *("" if np.isnan(value) else f"{value:.3f}" for value in row)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def measured(pool, function, designs, columns):
+    designs = [each for each in designs if real_tables.is_available(each.table)]
+    return pd.DataFrame(pool.map(function, designs), [each.name for each in designs], columns)
+
+
+def promise_and_rate(check):
+    return np.nan if check.nominal is None else check.nominal, check.rate()
+
+
 def main():
+    checks = companion_checks.CHECKS + accuracy_checks.CHECKS
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        power = pool.submit(null_covariate_power)
-        narrow, wide = (
-            pd.DataFrame(pool.map(rates, designs), [each.name for each in designs], columns)
-            for designs, columns in (
-                (DESIGNS, ["default", "textbook", "share bootstrapped"]),
-                (WIDE, ["permutation test"]),
-            )
-        )
+        cost = pool.submit(null_covariate_power)
+        narrow = measured(pool, rates, DESIGNS, ["default", "textbook", "share bootstrapped"])
+        columns = ["default", "principal axis", "share withheld"]
+        growth, power = (measured(pool, growth_rates, each, columns) for each in (GROWTH, POWER))
+        wide = measured(pool, rates, WIDE, ["permutation test"])
+        others = measured(pool, promise_and_rate, checks, ["nominal", "measured"])
     levels = bb.hwang_tables(method="calibrated", n_replicates=20_000).xs(0.05, level="alpha")
     low, high = levels["unconditional"].agg(["min", "max"])
-    text = f"""{markdown(narrow)}
+    text = f"""## Too many dimensions
+
+{markdown(narrow)}
 
 {markdown(wide)}
 
 In Hwang's 27 designs (20,000 samples each), the unconditional level of `calibrated` runs from
 {low:.3f} to {high:.3f}. With two groups of 30, ignoring a covariate that has no effect takes the
-power from {power.result()[0]:.3f} to {power.result()[1]:.3f}.
+power from {cost.result()[0]:.3f} to {cost.result()[1]:.3f}.
+
+## Growth on real measurements
+
+The groups, of 50 each, differ in size. The principal axis has its sampling correction here.
+
+{markdown(growth)}
+
+This is the power to find a real difference in shape, where the principal axis is the true one:
+
+{markdown(power.iloc[:, :2])}
+
+## The other tests and intervals
+
+{markdown(others)}
 """
     page, mark = DOCS / "calibration.md", "<!-- results -->\n"
     page.write_text(page.read_text().split(mark)[0] + mark + text)

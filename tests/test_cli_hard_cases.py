@@ -75,7 +75,7 @@ def table_of(record, name):
         (X + 1e8, ""),
         (X.assign(flat=7, near=[0.1 + 0.2, 0.3] * 75), "flat, near: the same in every specimen"),
         (X.assign(code=np.repeat([0.1, 0.2, 0.3], 50)), "code: constant within each group"),
-        (X.assign(both=X.iloc[:, 0] + X.iloc[:, 1]), "Sepal.Length, Sepal.Width, both"),
+        (X.assign(both=X.iloc[:, 0] + X.iloc[:, 1]), "both: it is computed from Sepal.Length"),
     ],
     ids=["tiny", "mixed units", "offset", "constant", "separator", "sum"],
 )

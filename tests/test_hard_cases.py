@@ -75,8 +75,8 @@ def test_dependent_columns_work_at_the_true_rank(kind):
     more = X.assign(sepal=a + b, petal=c - d)
     estimator = kind().fit(more, y)
     assert_allclose(estimator.predict_proba(more), fitted_posteriors(kind, X, y), atol=1e-9)
-    assert "Sepal.Length, Sepal.Width, sepal" in estimator.notices_[0]
-    assert "Petal.Length, Petal.Width, petal" in estimator.notices_[0]
+    assert "sepal: it is computed from Sepal.Length, Sepal.Width," in estimator.notices_[0]
+    assert "petal: it is computed from Petal.Length, Petal.Width," in estimator.notices_[1]
     shares = X.div(X.sum(axis=1), axis=0)
     expected = fitted_posteriors(kind, shares.iloc[:, :3], y)
     assert_allclose(fitted_posteriors(kind, shares, y), expected, atol=1e-9)

@@ -1,12 +1,13 @@
 """Options whose text stands for a Python value."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from burnaby.core.growth import AXES
 from burnaby.core.metric import Shrinkage
-from burnaby.errors import InputError
+from burnaby.errors import InputError, listing
 from burnaby.io.specimens import read_directions
 from burnaby.model.ignore import Covariate, Directions, Factor, Growth, Size, Term
+from burnaby.model.powers import Powers
 from burnaby.model.settings import Priors
 
 
@@ -22,11 +23,23 @@ def direction_files(texts: Iterable[str]) -> list[str]:
     return [name for kind, _, name, _ in map(_parts, texts) if kind == "directions"]
 
 
-def term(text: str) -> Term:
+def terms(texts: Iterable[str], powers: Sequence[str]) -> list[Term]:
+    try:
+        pairs = [text.rsplit("=", 1) for text in powers]
+        given = {name.strip(): float(value) for name, value in pairs}
+    except ValueError:
+        raise InputError(f"--power takes COLUMN=NUMBER, not {listing(powers)}.") from None
+    found = [_term(text, given or None) for text in texts]
+    if given and not any(isinstance(term, Size) for term in found):
+        raise InputError("--power goes with --ignore size. Growth finds each column's own slope.")
+    return found
+
+
+def _term(text: str, powers: Powers | None) -> Term:
     kind, rest, name, axes = _parts(text)
     match kind:
         case "size" if not rest:
-            return Size()
+            return Size(powers)
         case "growth" if not rest or rest.isdecimal():
             return Growth(int(rest or 1))
         case "growth" if name in AXES:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from burnaby.core.arrays import Ints
-from burnaby.core.moments import EPSILON, Moments
+from burnaby.core.arrays import Floats, Ints
+from burnaby.core.computed import Computed, computed_columns
+from burnaby.core.moments import Moments
 from burnaby.core.nuisance import Nuisance, Plan, estimate_nuisance
 from burnaby.core.rule import Form, Rule, build_rule
 from burnaby.core.selection import select_columns
@@ -18,17 +19,19 @@ class Recipe:
 
     plan: Plan
     form: Form
-    logged: bool = False
-    resolution: float = EPSILON  # relative precision of the input
-    select: int | None = None  # the most measurements that stepwise selection may keep
+    logged: bool
+    resolution: float  # relative precision of the input
+    steps: Floats  # to which the measurements are rounded
+    select: int | None  # the most measurements that stepwise selection may keep
 
 
 @dataclass(frozen=True)
 class Fit:
     recipe: Recipe
     moments: Moments  # of the measurements, then the covariates
-    columns: Ints  # the measurements that vary within groups
-    covariates: Ints  # likewise, counted from the first covariate
+    columns: Ints  # the measurements that vary within groups, and are not computed
+    computed: list[Computed]
+    covariates: Ints  # those that vary, counted from the first covariate
     nuisance: Nuisance
     rule: Rule
 
@@ -51,6 +54,9 @@ def varying(moments: Moments, recipe: Recipe) -> tuple[Ints, Ints]:
 def fit_moments(moments: Moments, recipe: Recipe) -> Fit:
     p = recipe.plan.known.shape[1]
     columns, covariates = varying(moments, recipe)
+    computed = computed_columns(moments, columns, recipe.steps, recipe.plan.known, recipe.logged)
+    if computed:
+        columns = np.setdiff1d(columns, [each.column for each in computed])
     nuisance = estimate_nuisance(moments, recipe.plan, columns, covariates)
     measured = moments if recipe.form.quadratic else moments.pooled()
     if moments.means.shape[1] > p:
@@ -59,4 +65,4 @@ def fit_moments(moments: Moments, recipe: Recipe) -> Fit:
     if recipe.select:
         used = select_columns(measured, nuisance.directions, columns, recipe.select)
     rule = build_rule(measured, nuisance.known, nuisance.estimated, used, recipe.form)
-    return Fit(recipe, moments, columns, covariates, nuisance, rule)
+    return Fit(recipe, moments, columns, computed, covariates, nuisance, rule)

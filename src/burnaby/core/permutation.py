@@ -86,8 +86,14 @@ class Permutations:
         error = squared_norms(self.residuals).sum() - squares.sum(axis=0)
         return np.asarray(squares[self.n_null :].sum(axis=0) / np.maximum(error, 1e-12))
 
-    def exceedances(self, rng: np.random.Generator, count: int) -> int:
+    def exceedances(self, rng: np.random.Generator, count: int, flips: bool) -> int:
+        """Rows from blocks differ in spread and may share one design, so they get sign `flips`."""
         n = len(self.residuals)
-        orders = rng.permuted(np.broadcast_to(np.arange(n), (count, n)), axis=1)
+        if flips:
+            designs = self.design[:, None] * rng.choice([-1, 1], (count, n))
+        else:
+            designs = self.design[
+                :, rng.permuted(np.broadcast_to(np.arange(n), (count, n)), axis=1)
+            ]
         observed = self._ratios(self.design[:, None])
-        return int((self._ratios(self.design[:, orders]) >= observed * (1 - 1e-9) - 1e-20).sum())
+        return int((self._ratios(designs) >= observed * (1 - 1e-9) - 1e-20).sum())

@@ -20,6 +20,7 @@ from burnaby.progress import progress
 
 FOLDS = 10
 MOST_STREAMED_FOLDS = 100
+FACTOR_STEPS = 6
 BUDGET = 5e10  # rough arithmetic operations that the default may spend: some ten seconds
 
 
@@ -29,10 +30,18 @@ class Scheme:
     name: str
 
 
+def _growth_steps(fit: Fit) -> int:
+    """About how many matrices are decomposed to find the growth axes."""
+    plan = fit.recipe.plan
+    if not plan.growth_axes:
+        return 0
+    return FACTOR_STEPS if plan.growth_axis in (None, "factor") else 1
+
+
 def _refit_cost(fit: Fit) -> float:
     g, q = fit.moments.means.shape
     side = min(q, fit.moments.total)
-    matrices = 2 + g * bool(fit.rule.own) + 2 * len(fit.nuisance.estimated[:1])
+    matrices = 2 + len(fit.rule.own) + 2 * len(fit.nuisance.estimated[:1]) + _growth_steps(fit)
     return float(matrices * (2e6 + 15 * side**3 + 4 * side**2 * q) + 4 * g * side * q)
 
 
@@ -41,9 +50,8 @@ def _row_cost(fit: Fit) -> float:
     if not has_closed_form(fit):
         return _refit_cost(fit)
     q, c = len(fit.moments.centre), len(fit.nuisance.regressors)
-    return bool(fit.nuisance.growth.count) * (5e4 + 15 * q**3) + bool(c) * (
-        5e4 + 30 * c**3 + c * q**2
-    )
+    slopes = 5e4 + 30 * c**3 + c * q**2 if c else 0
+    return _growth_steps(fit) * (5e4 + 15 * q**3) + slopes
 
 
 def choose_scheme(fit: Fit, collection: Collection, folds: int | None) -> Scheme:

@@ -51,8 +51,9 @@ class PermutationTest:
         if test is None:
             return np.nan
         rng, draws = generator(self._seed), self.n_permutations
+        flips = self._sample.design is not None
         return float(
-            simulated_p(lambda n, _: test.exceedances(rng, n), 1, draws, test.design.size)[0]
+            simulated_p(lambda n, _: test.exceedances(rng, n, flips), 1, draws, test.design.size)[0]
         )
 
     @property

@@ -31,7 +31,7 @@ class Training:
         """The columns that never vary within groups, and those of them that differ between."""
         moments = self.fit.rule.moments
         out = np.ones(len(self.model.columns), dtype=bool)
-        out[self.fit.columns] = False
+        out[[*self.fit.columns, *(each.column for each in self.fit.computed)]] = False
         if not out.any():
             return out, out
         between = squared_norms(moments.between.T)
@@ -74,6 +74,11 @@ class Training:
         notices = self.separators + self.suspects
         if (constant := out & ~separates).any():
             notices.append(f"Left out {listing(names[constant])}: the same in every specimen.")
+        for each in self.fit.computed:
+            name, parts = names[each.column], listing(names[each.parts])
+            how = f"its sum with {parts} is constant"
+            how = how if each.is_constant_sum else f"it is computed from {parts}"
+            notices.append(f"Left out {name}: {how}, to within rounding.")
         rank = len(space.roots)
         if rank + len(space.removed) < min(len(space.columns), self.fit.moments.dof):
             sets = "; ".join(listing(names[columns]) for columns in dependencies(space)[:8])
@@ -93,7 +98,9 @@ def recipe_of(summary: Summary, settings: Settings) -> Recipe:
     """The recipe for these data. Refuses a covariate that cannot be told from the groups."""
     layout = summary.layout
     plan = plan_of(settings.terms, layout.columns)
-    recipe = Recipe(plan, settings.form, settings.log, summary.resolution, settings.select)
+    recipe = Recipe(
+        plan, settings.form, settings.log, summary.resolution, summary.steps, settings.select
+    )
     if layout.regressors:
         owners = np.repeat(
             [r.name for r in layout.regressors], [r.width for r in layout.regressors]

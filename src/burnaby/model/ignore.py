@@ -11,6 +11,7 @@ from burnaby.core.arrays import Floats, row_basis
 from burnaby.core.growth import AXES, Axis
 from burnaby.core.nuisance import Plan
 from burnaby.errors import InputError, listing
+from burnaby.model.powers import Powers, column_powers
 
 
 def require_count(value: object, name: str, least: int = 1) -> None:
@@ -20,7 +21,15 @@ def require_count(value: object, name: str, least: int = 1) -> None:
 
 @dataclass(frozen=True)
 class Size:
-    """Isometric size: every measurement multiplied by the same amount. It needs logs."""
+    """Isometric size: every length multiplied by the same amount. It needs logs.
+
+    Args:
+        powers: Of length, by column name or in the columns' order. A column that is not given has
+            the power that its name suggests: 3 for a mass or a volume, 2 for an area, 0 for a
+            ratio, an angle or a count, and otherwise 1.
+    """
+
+    powers: Powers | None = None
 
 
 @dataclass(frozen=True)
@@ -132,7 +141,7 @@ def terms_of(ignore: Ignore) -> tuple[Term, ...]:
 
 def plan_of(terms: Sequence[Term], columns: Sequence[str]) -> Plan:
     known = [np.zeros((0, len(columns)))]
-    known += [np.ones((1, len(columns))) for term in terms if isinstance(term, Size)]
+    known += [column_powers(columns, term.powers)[None] for term in terms if isinstance(term, Size)]
     known += [term.rows(columns) for term in terms if isinstance(term, Directions)]
     slopes = [term.n_axes for term in terms if isinstance(term, Slope)]
     plan = Plan(np.vstack(known), sum(axes or 0 for axes in slopes), None in slopes)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats
-from burnaby.core.moments import Moments
+from burnaby.core.moments import EPSILON, Moments
 from burnaby.core.restricted import symmetric
 from burnaby.core.scatter import Scatter
 from burnaby.errors import InputError, listing
@@ -73,7 +73,8 @@ def from_parameters(
     if any(isinstance(term, Slope) for term in settings.terms):
         raise InputError("A covariate's slopes need data. Give them as Directions instead.")
     moments = Moments(weights[order], centres[order], within, own)
-    return train(Summary(Layout(labels[order], columns), moments), settings).model
+    summary = Summary(Layout(labels[order], columns), moments, EPSILON, np.zeros(p))
+    return train(summary, settings).model
 
 
 def _covariance(given: Any, columns: tuple[str, ...]) -> Floats:

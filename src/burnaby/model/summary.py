@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from burnaby.core.arrays import Floats
+from burnaby.core.computed import rounding_steps
 from burnaby.core.moments import EPSILON, Moments, group_moments
 from burnaby.model import limits
 from burnaby.model.rows import Layout, Rows, refuse_values
@@ -13,7 +15,8 @@ from burnaby.model.rows import Layout, Rows, refuse_values
 class Summary:
     layout: Layout
     moments: Moments
-    resolution: float = EPSILON  # relative precision of the input
+    resolution: float  # relative precision of the input
+    steps: Floats  # to which the measurements are rounded
 
     def recoded(self, layout: Layout) -> "Summary":
         """The same moments in a layout with more groups or levels."""
@@ -25,13 +28,14 @@ class Summary:
         starts = np.cumsum([p, *(regressor.width for regressor in layout.regressors)])
         columns = np.concatenate([np.arange(p), *map(np.add, starts, levels)])
         moments = self.moments.widened(groups, len(layout.labels), columns, layout.width)
-        return Summary(layout, moments, self.resolution)
+        return Summary(layout, moments, self.resolution, self.steps)
 
     def __add__(self, other: "Summary") -> "Summary":
         layout = self.layout | other.layout
         _check(layout, int(self.moments.total + other.moments.total), bool(self.moments.by_group))
         moments = self.recoded(layout).moments + other.recoded(layout).moments
-        return Summary(layout, moments, max(self.resolution, other.resolution))
+        steps = np.minimum(self.steps, other.steps)
+        return Summary(layout, moments, max(self.resolution, other.resolution), steps)
 
 
 def _check(layout: Layout, rows: int, by_group: bool) -> None:
@@ -49,4 +53,4 @@ def summarise(rows: Rows, by_group: bool = False) -> Summary:
     if not (np.isfinite(moments.means).all() and np.isfinite(moments.within.diagonal()).all()):
         refuse_values(values, layout.columns, rows.log, rows.numbers)
     resolution = float(np.finfo(values.dtype).eps) / 2 if values.dtype.kind == "f" else EPSILON
-    return Summary(layout, moments, resolution)
+    return Summary(layout, moments, resolution, rounding_steps(values, resolution))

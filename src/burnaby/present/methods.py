@@ -7,7 +7,7 @@ from burnaby import __version__
 from burnaby.inference.findings import Findings
 from burnaby.model.ignore import Covariate, Directions, Factor, Growth, Size, Slope, Term
 from burnaby.present.formats import counted, joined
-from burnaby.present.sentences import units
+from burnaby.present.sentences import powers_of_length, units
 
 REFERENCES = {
     "Bartlett 1947": "Bartlett, M. S. (1947). Multivariate analysis. Supplement to the Journal of "
@@ -75,6 +75,8 @@ def paragraph(found: Findings) -> str:
             f"complement of {counted(len(rule.space.removed), 'direction')} "
             "(Burnaby 1966; Rao 1966)."
         )
+    if powers := powers_of_length(found):
+        text.append(f"These measurements were given powers of length other than 1: {powers}.")
     if unremoved:
         text.append(
             f"No within-group effect of {joined([str(term.name) for term in unremoved])} was "
@@ -123,7 +125,9 @@ def paragraph(found: Findings) -> str:
     text.append(
         f"Specimens were assigned by the {'quadratic' if rule.own else 'linear'} rule with "
         f"{priors} priors. Accuracy was cross-validated ({found.validation.method}), with "
-        "every step repeated in each fold, and is given with 95% score intervals (Wilson 1927)."
+        "every step repeated in each fold. It is the mean of the groups' accuracies weighted by "
+        "the priors, with 95% score intervals (Wilson 1927) on an effective sample size that "
+        "allows for correlated errors."
     )
     return " ".join(text)
 

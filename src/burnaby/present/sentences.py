@@ -96,12 +96,14 @@ def tests(found: Findings) -> list[str]:
 
 def _accuracy(found: Findings) -> str:
     checked = found.validation
-    if not checked.n_assessed:
+    if checked.rates["n"].iloc[:-1].gt(0).sum() < 2:
         return "The groups are too small to cross-validate the identification of specimens."
     low, high = checked.rates[["low", "high"]].to_numpy()[-1]
+    is_plain = np.isclose(checked.accuracy, 1 - checked.n_errors / checked.n_assessed)
+    weighted = "" if is_plain else ", with the groups weighted by their priors"
     return (
-        f"In cross-validation, {percent(checked.accuracy)} of specimens go to the right group "
-        f"({counted(checked.n_errors, 'error')} in {checked.n_assessed:,}; 95% interval "
+        f"In cross-validation, {percent(checked.accuracy)} of specimens go to the right group"
+        f"{weighted} ({counted(checked.n_errors, 'error')} in {checked.n_assessed:,}; 95% interval "
         f"{percent(low)} to {percent(high)}); chance is {percent(checked.chance)}."
     )
 
@@ -121,6 +123,15 @@ def data(found: Findings) -> str:
     )
 
 
+def powers_of_length(found: Findings) -> str:
+    """Those that are not 1, where size is ignored."""
+    fit, columns = found.training.fit, found.model.columns
+    if not any(isinstance(term, Size) for term in found.training.settings.terms):
+        return ""
+    powers = fit.nuisance.known[0]
+    return listing((f"{columns[j]} {powers[j]:g}" for j in fit.columns if powers[j] != 1), 20)
+
+
 def removed(found: Findings) -> list[str]:
     """What was ignored, and what is left."""
     training, sentences = found.training, []
@@ -128,6 +139,8 @@ def removed(found: Findings) -> list[str]:
     if known := [_name(t) for t in training.settings.terms if isinstance(t, Size | Directions)]:
         share = percent(ignored.within_share(training, nuisance.known))
         sentences.append(f"{joined(known).capitalize()}: {share} of the variance within groups.")
+    if powers := powers_of_length(found):
+        sentences.append(f"Powers of length: {powers}; --power changes them.")
     if slopes := [_name(term) for term in training.settings.terms if isinstance(term, Slope)]:
         effect = f"The effect of {joined(slopes)} within groups"
         sentences.append(
