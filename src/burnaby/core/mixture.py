@@ -8,8 +8,18 @@ from burnaby.core.arrays import Floats, Ints
 from burnaby.core.rule import posteriors
 from burnaby.errors import InputError
 
+PRECISION = 1e-13  # of the general search: close to the rounding error in its loss
+SETTLED_SLOPE = 1e-4  # no other shares can gain more log likelihood a row than this
+FLOOR = 1e-12  # under a row's mixed likelihood, so that a share of zero has a finite loss
+MOST_NEWTON_GROUPS = 20  # with more, many shares meet their bounds and Newton's steps seldom settle
+NEWTON_STEPS = 10  # from a nearby start it takes about four
+SMALL_SHARE = 0.01  # below this, one step may take a share to zero
+NEWTON_SLOPE = 1e-6  # leaves an error far below that of a quantile of a few hundred draws
 
-def mixing_proportions(blocks: list[Floats], weights: list[Floats] | None = None) -> Floats:
+
+def mixing_proportions(
+    blocks: list[Floats], weights: list[Floats] | None = None, slope_tolerance: float = PRECISION
+) -> Floats:
     """The shares that make the rows likeliest, from blocks of g × n likelihoods.
 
     The maximum of mean(log(x @ L)) - sum(x) over x ≥ 0 sums to one by itself, so bounds are the
@@ -23,7 +33,7 @@ def mixing_proportions(blocks: list[Floats], weights: list[Floats] | None = None
     def loss(shares: Floats) -> tuple[float, Floats]:
         value, slope = shares.sum(), np.ones(g)
         for block, each in zip(blocks, weights, strict=True):
-            mixed = shares @ block + 1e-12
+            mixed = shares @ block + FLOOR
             value -= (each * np.log(mixed)).sum() / total
             slope -= block @ (each / mixed) / total
         return float(value), slope
@@ -32,13 +42,42 @@ def mixing_proportions(blocks: list[Floats], weights: list[Floats] | None = None
     for _ in range(10):  # the search can stop early near a bound; a fresh start carries it on
         bounds = [(0, None)] * g
         found = optimize.minimize(
-            loss, shares, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-13
+            loss,
+            shares,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=bounds,
+            tol=PRECISION,
+            options={"gtol": slope_tolerance},
         )
         shares = found.x / found.x.sum()
-        if loss(shares)[1].min() > -1e-4:
+        if loss(shares)[1].min() > -SETTLED_SLOPE:
             return np.asarray(shares)
         shares = 0.99 * shares + 0.01 / g
     raise InputError("The groups are too alike in these specimens to estimate their shares.")
+
+
+def reweighted_proportions(likelihoods: Floats, weights: Floats, start: Floats) -> Floats:
+    """`mixing_proportions` of one block, quickly, where the answer is near `start`.
+
+    Newton's steps are taken in the shares that no bound holds. Where they do not reach the
+    conditions for a maximum, the general search takes over.
+    """
+    shares, weights = start, weights / weights.sum()
+    for _ in range(NEWTON_STEPS if len(start) <= MOST_NEWTON_GROUPS else 0):
+        ratios = likelihoods / (shares @ likelihoods + FLOOR)
+        slope = ratios @ weights - 1
+        free = (shares > 0) | (slope > 0)
+        if np.abs(slope[free]).max() < NEWTON_SLOPE:
+            return shares
+        step, ratios = np.zeros(len(shares)), ratios[free]
+        step[free] = np.linalg.lstsq((ratios * weights) @ ratios.T, slope[free])[0]
+        # A share that falls to zero too soon is slow to recover, so a large one falls by stages.
+        shares = np.maximum(shares + step, np.where(shares > SMALL_SHARE, shares / 4, 0))
+        if not shares.any():
+            break
+        shares /= shares.sum()
+    return mixing_proportions([likelihoods], [weights], SETTLED_SLOPE / 2)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats
-from burnaby.core.mixture import mixing_proportions
+from burnaby.core.mixture import mixing_proportions, reweighted_proportions
 from burnaby.core.rule import posteriors
+from burnaby.core.rule_error import optimism, positions, tilted_log_densities
 from burnaby.errors import InputError
 from burnaby.io.specimens import Batch
 from burnaby.model.classification import Classifier
@@ -45,8 +46,8 @@ def composition(classifier: Classifier, batches: Iterable[Batch]) -> pd.DataFram
         raise InputError("No specimen has enough measurements to estimate a composition from.")
     shares = mixing_proportions(found)
     errors = np.array(list(_errors(classifier, sample, n, rng)))
-    # The redrawn means lie farther apart than the real ones, which biases the draws as the
-    # estimate itself is biased. So the interval covers the errors and their reflections.
+    # The draws know the size of the rule's bias better than its sign: their quantiles alone cover
+    # too seldom under shrinkage. So the interval covers the errors and their reflections.
     reach = np.quantile(np.abs(errors), 0.95, axis=0)
     low, high = np.quantile(errors, [0.025, 0.975], axis=0)
     edge = 0.025 ** (1 / n)  # no sample this size can rule out a share beyond it
@@ -63,20 +64,30 @@ def _errors(
     classifier: Classifier, sample: Floats, n: int, rng: np.random.Generator
 ) -> Iterator[Floats]:
     """Changes in the estimate when the sample is reweighted, and the rule is redrawn."""
-    moments, correction = classifier.model.rule.moments, classifier.model.correction
-    blocks = [(rows, rule) for _, rows, rule, _ in classifier.patterns(sample)]
-    each = [correction.likelihoods(rule.log_densities(rows)) for rows, rule in blocks]
-    centre = mixing_proportions([np.hstack(each)])
+    whole, correction = classifier.model.rule, classifier.model.correction
+    moments, g = whole.moments, len(whole.moments.weights)
+    patterns = classifier.patterns(sample)
+    blocks = [(rule, rows, positions(rule, rows)) for _, rows, rule, _ in patterns]
+    densities = np.hstack([rule.log_densities(rows) for rule, rows, _ in blocks])
+    centre = mixing_proportions([correction.likelihoods(densities)])
+    means_along, inflation = positions(whole, moments.means), optimism(whole)
     root = moments.within.root() / np.sqrt(moments.dof)
     sizes = np.sqrt(np.maximum(moments.weights, 1))[:, None]
     with progress("Estimating the composition") as show:
         for draw in range(DRAWS):
-            shifts = rng.standard_normal((len(sizes), len(root))) @ root / sizes
-            moved = replace(moments, means=moments.means + shifts)
-            drawn = correction.redrawn(rng).likelihoods
-            each = [
-                drawn(replace(rule, moments=moved).log_densities(rows)) for rows, rule in blocks
-            ]
+            noise = rng.standard_normal((g + len(whole.estimated), len(root))) @ root
+            shifts, tilts = noise[:g] / sizes, noise[g:] * inflation
+            moved = replace(moments, means=moments.means + shifts + means_along @ tilts)
+            drawn = np.hstack(
+                [
+                    tilted_log_densities(replace(rule, moments=moved), rows, along, tilts)
+                    for rule, rows, along in blocks
+                ]
+            )
+            # A draw adds error to a rule that has such error already, so the truth lies the other
+            # way. That matters where the error favours a group: the wider, under a quadratic rule.
+            drawn = 2 * densities - np.where(np.isfinite(drawn), drawn, 0)  # -inf: an empty group
+            likelihoods = correction.redrawn(rng).likelihoods(drawn)
             weights = rng.gamma(n / len(sample), size=len(sample))
-            yield mixing_proportions([np.hstack(each)], [weights]) - centre
+            yield reweighted_proportions(likelihoods, weights, centre) - centre
             show(draw / DRAWS)

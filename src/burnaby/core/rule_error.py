@@ -1,0 +1,50 @@
+"""The sampling error in a rule's estimated directions, from its moments alone.
+
+Each direction errs by a vector e with the covariance of one specimen. A point that lies t along
+the true direction is then t·e off the line that the rule ignores. So moving every row and mean by
+t·e stands for estimating the direction again, and no rule need be rebuilt.
+"""
+
+import numpy as np
+
+from burnaby.core.arrays import Floats, project_off, row_basis
+from burnaby.core.rule import Rule
+from burnaby.core.scatter import RANK_TOLERANCE
+
+
+def optimism(rule: Rule) -> float:
+    """The SD of the rule's scores in new specimens, over that in the reference.
+
+    Coefficients favour the directions in which the reference happened to vary least. The ratio is
+    ν/(ν - h), as in generalised cross-validation, for h dimensions fitted on ν degrees of freedom.
+    Under shrinkage a dimension counts by the share of its shrunk variance that is its own.
+    """
+    dof, axes = rule.moments.dof, rule.pooled.axes
+    variances = float((axes * rule.moments.within.times(axes)).sum()) / dof
+    fitted = (1 - rule.pooled.shrinkage) * variances + len(rule.estimated)
+    return dof / max(dof - fitted, 1)
+
+
+def positions(rule: Rule, rows: Floats) -> Floats:
+    """How far rows lie from the centre along each estimated direction, n × k, in the rule's metric.
+
+    That is the plain least-squares position, less its regression on what the rule sees.
+    """
+    if not len(rule.estimated):
+        return np.zeros((len(rows), 0))
+    space, moments = rule.space, rule.moments
+    directions = project_off(space.scaled(rule.estimated), row_basis(space.scaled(rule.known)))
+    plain = space.coefficients(np.asarray(np.linalg.pinv(directions, rtol=RANK_TOLERANCE)).T)
+    regression = rule.pooled.whiten(moments.within.times(plain).T / moments.dof)
+    return (rows - moments.centre) @ (plain - rule.pooled.coefficients(regression))
+
+
+def tilted_log_densities(rule: Rule, rows: Floats, along: Floats, tilts: Floats) -> Floats:
+    """The log densities of `rows + along @ tilts`, up to a constant for each row."""
+    if not len(tilts):
+        return rule.log_densities(rows)
+    if rule.own:
+        moved = np.dot(along, tilts)
+        moved += rows
+        return rule.log_densities(moved)
+    return rule.log_densities(rows) + (tilts @ rule.linear[0]).T @ along.T
