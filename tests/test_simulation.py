@@ -1,16 +1,19 @@
 """Hwang's study, and planning. hwang_levels.csv holds his designs at 400,000 replicates."""
 
 import json
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
 from designs import Design
+from extrapolation_checks import Population, planned_power, power_from_roots
 from samples import DATA
 from scipy import stats
 
 import burnaby as bb
 from burnaby.core.wishart import draw_roots
+from burnaby.errors import InputError
 
 
 def test_all_108_levels_agree_with_an_independent_simulation():
@@ -55,13 +58,87 @@ def test_a_planned_study_has_its_power_on_real_rows():
     assert 0.8 <= plan.power < 0.85
 
 
-def test_a_pilots_roots_are_freed_of_their_bias():
-    design, rng = Design("", (15,) * 3, 10, (2,)), np.random.default_rng(0)
-    pilots = [bb.dimensionality(*design.sample(rng)[:2], method="rao") for _ in range(300)]
-    pilots = [pilot for pilot in pilots if pilot.n_dimensions == 1]
-    roots = [bb.plan_study(pilot, group_size=20, n_replicates=1).roots for pilot in pilots]
-    assert np.mean([pilot.roots.values[0] for pilot in pilots]) > 2.8
-    assert np.mean(roots) == pytest.approx(2, abs=0.15)
+def planned_roots(design, count):
+    """The pilots that found the true number of dimensions, and the roots of the plans from them."""
+    rng, plans = np.random.default_rng(0), []
+    pilots = [bb.dimensionality(*design.sample(rng)[:2], method="rao") for _ in range(count)]
+    pilots = [pilot for pilot in pilots if pilot.n_dimensions == len(design.roots)]
+    for pilot in pilots:
+        with suppress(InputError):
+            plans.append(bb.plan_study(pilot, group_size=20, n_replicates=1).roots)
+    return pilots, np.array(plans)
+
+
+def test_a_pilots_stronger_roots_are_freed_of_their_bias():
+    pilots, roots = planned_roots(Design("", (15,) * 3, 10, (8, 2)), 300)
+    assert np.mean([pilot.roots.values[0] for pilot in pilots]) > 11
+    assert roots[:, 0].mean() == pytest.approx(8, rel=0.075)
+
+
+@pytest.mark.parametrize(
+    "design",
+    [Design("", (15,) * 3, 10, (2,)), Design("", (30, 30), 6, (0.15,))],
+    ids=["clear", "marginal"],
+)
+def test_three_significant_pilots_in_ten_overstate_the_weakest_root(design):
+    pilots, roots = planned_roots(design, 1000)
+    assert (roots > design.roots).sum() / len(pilots) == pytest.approx(0.3, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("population", "size", "pilots", "most_refused"),
+    [
+        (Population("none", 0.9, effect=0), 30, 400, 0.7),
+        (Population("covariate", 1.5, gap=3), 120, 100, 0.05),
+    ],
+    ids=["marginal", "covariate"],
+)
+def test_a_study_planned_from_a_pilot_has_its_power(population, size, pilots, most_refused):
+    rng = np.random.default_rng(0)
+    powers = [planned_power(population, rng, size=size, studies=3) for _ in range(pilots)]
+    assert np.nanmean(powers) == pytest.approx(0.8, abs=0.1)
+    assert np.isnan(powers).mean() <= most_refused
+
+
+@pytest.mark.parametrize("nuisance", ["growth", "covariate"])
+def test_roots_by_hand_have_their_power_across_a_gap(nuisance):
+    population, rng = Population(nuisance, 1.2, gap=3), np.random.default_rng(0)
+    found = [power_from_roots(population, rng) for _ in range(300)]
+    assert np.mean(found) == pytest.approx(0.8, abs=0.1)
+
+
+def pilot_with(*roots):
+    """Of three groups of 30, whose sample roots are exactly these."""
+    y, noise = np.repeat([0, 1, 2], 30), np.random.default_rng(0).normal(size=(3, 30, 4))
+    noise = np.linalg.qr((noise - noise.mean(axis=1, keepdims=True)).reshape(90, 4))[0]
+    contrasts = np.array([[-1, 1], [0, -2], [1, 1]]) / np.sqrt([60, 180])
+    noise[:, :2] += contrasts[y] * np.sqrt(roots)
+    return bb.dimensionality(noise, y, method="rao")
+
+
+def test_a_marginal_pilot_is_refused_with_what_to_do():
+    with pytest.raises(InputError, match=r"no difference.*Enlarge the pilot"):
+        bb.plan_study(pilot_with(0.01, 0))
+    with pytest.raises(InputError, match=r"too marginal.*dimension 1.*Enlarge the pilot"):
+        bb.plan_study(pilot_with(0.21, 0))
+    with pytest.raises(InputError, match=r"dimension 2.*--roots 1.78 --variables 4 --groups 3"):
+        bb.plan_study(pilot_with(2, 0.1))
+
+
+@pytest.mark.parametrize("root", [10, 1e3, 1e5])
+def test_an_overwhelming_pilot_gets_a_plan(root):
+    assert 0.7 * root < bb.plan_study(pilot_with(root, 0), n_replicates=100).roots[0] < root
+
+
+def test_a_gap_is_asked_for_and_checked(run):
+    command = "plan", "--roots", 0.3, "--variables", 4, "--groups", 2
+    assert "--gap" in run(*command)[1]
+    assert "3 SD apart" in " ".join(run(*command, "--gap", 3)[1].split())
+    for bad in -1, np.nan, "3":
+        with pytest.raises(InputError, match="The gap must be"):
+            bb.plan_study([0.3], n_variables=4, n_groups=2, gap=bad)
+    with pytest.raises(InputError, match="Leave out the gap"):
+        bb.plan_study(pilot_with(2, 0), gap=3)
 
 
 def test_a_hypothesis_that_is_hardly_ever_reached(run):

@@ -63,6 +63,10 @@ def plan(
     theta: Theta,
     variables: Variables,
     groups: Groups,
+    gap: Annotated[
+        float | None,
+        Option(help="SDs between the extreme groups along the growth or covariate to be ignored."),
+    ] = None,
     power: Annotated[float, Option(help="The chance of finding every dimension to reach.")] = 0.8,
     group_size: Annotated[int | None, Option(help="Give the chance at this size instead.")] = None,
     method: Method = "calibrated",
@@ -76,6 +80,7 @@ def plan(
         parsing.roots(theta),
         n_variables=variables,
         n_groups=groups,
+        gap=gap,
         group_size=group_size,
         power=power,
         method=method,

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from burnaby.core.arrays import Floats
+from burnaby.core.wilks import Roots
 from burnaby.errors import InputError
 from burnaby.inference.dimensionality import Dimensionality
 from burnaby.inference.resampling import generator
@@ -15,28 +18,107 @@ from burnaby.model.ignore import require_count
 from burnaby.model.settings import require_probability
 
 LARGEST_GROUP = 1_000_000
+# Power falls faster below the planned root than it rises above it, so plans on the median fall
+# short. At this chance of too high a root, clear pilots gain as much power as marginal ones lack.
+CHANCE_TOO_HIGH = 0.3
+MOST_NONCENTRALITY = 1e6  # past this the numerator of F is as good as exact, and slow to sum
+WIDEST_GAP = 1_000  # SDs; far beyond any real study
+LEAST_NONCENTRALITY = 0.5  # in the pilot; less would ask for a study some thirty times its size
+
+PILOT_NOTE = "The weakest root is a cautious estimate, as significant pilots tend to overstate it."
+NO_GAP_NOTE = (
+    "If the study will ignore growth or a covariate along which the groups differ, it needs more "
+    "specimens: give that difference as the gap (--gap)."
+)
 
 
 @dataclass(frozen=True)
 class StudyPlan:
-    """With `group_size` specimens a group, all the `roots` are found with the chance `power`."""
+    """With `group_size` specimens a group, all the `roots` are found with the chance `power`.
+
+    `note` says what the plan assumes.
+    """
 
     group_size: int
     power: float
     power_se: float
     roots: tuple[float, ...]
+    note: str
+
+
+def _weakest_root(roots: Roots, d: int, alpha: float) -> float:
+    """A lower bound on root d, counted from 0, given that its test rejected; or 0 if there is none.
+
+    Rao's F is taken as noncentral, and cut off below its critical value: only a pilot that passes
+    that value is planned from, which is what makes a marginal one too hopeful.
+    """
+    from scipy import optimize  # slow to import, and seldom needed
+
+    (f, df2), df1 = (each[d] for each in roots.rao_f()), roots.df[d]
+    critical = special.fdtri(df1, df2, 1 - alpha)
+
+    def excess(noncentrality: float) -> float:
+        # SciPy gives NaN where the distribution function underflows.
+        below = np.nan_to_num(special.ncfdtr(df1, df2, noncentrality, np.array([f, critical])))
+        return float((1 - below[0]) / (1 - below[1]) - CHANCE_TOO_HIGH)
+
+    if excess(LEAST_NONCENTRALITY) >= 0:
+        return 0.0
+    noncentrality = f * df1
+    if noncentrality < MOST_NONCENTRALITY:
+        noncentrality = optimize.brentq(excess, LEAST_NONCENTRALITY, 2 * noncentrality + df1)
+    else:
+        noncentrality *= special.chdtri(df2, 1 - CHANCE_TOO_HIGH) / df2
+    exponent = roots.tails[d] / np.log1p(f * df1 / df2)  # Rao's F is a function of Λ^(1/exponent)
+    n = roots.n2 + roots.n1 + 1
+    return float(np.expm1(exponent * np.log1p(noncentrality / (n * exponent))))
 
 
 def population_roots(pilot: Dimensionality) -> Floats:
-    """The roots that a pilot established, less the part that noise adds to them."""
+    """The roots that a pilot established, less what noise and the winner's curse add to them."""
     roots, d = pilot.roots, pilot.n_dimensions
-    excess = roots.values[:d] * (roots.n2 - roots.m - 1) - (roots.n1 + roots.m - d)
-    if not d or excess.min() <= 0:
+    advice = "Enlarge the pilot, or give the smallest roots that would matter (plan --roots)"
+    if not d:
+        raise InputError(f"The pilot shows no difference to plan from. {advice}.")
+    excess = roots.values[: d - 1] * (roots.n2 - roots.m - 1) - (roots.n1 + roots.m - d)
+    if (excess <= 0).any():
+        raise InputError(f"The pilot is too small to estimate the roots from. {advice}.")
+    stronger = excess / (roots.n2 + roots.n1 + 1)
+    if not (weakest := _weakest_root(roots, d - 1, pilot.alpha)):
+        if len(stronger):
+            listed = ",".join(f"{root:.3g}" for root in stronger)
+            advice += (
+                f". To plan without that dimension, give --roots {listed} --variables {roots.m} "
+                f"--groups {roots.n1 + 1}"
+            )
         raise InputError(
-            "The pilot is too small, or shows too little difference, to estimate the roots from. "
-            "Give the smallest roots that would matter instead."
+            f"The pilot is too marginal to plan from: dimension {d} is significant (p = "
+            f"{pilot.p_values[d - 1]:.2g}), but its true size may be close to zero. {advice}."
         )
-    return np.asarray(excess / (roots.n2 + roots.n1 + 1))
+    return _drawn_together(stronger, weakest, roots.n2 + roots.n1 + 1)
+
+
+def _drawn_together(stronger: Floats, weakest: float, n: float) -> Floats:
+    """Undo the spreading of close roots in a sample of n, which would make the plan too large.
+
+    Each stronger root lowers the weakest by half its variance over their distance. The sample's
+    distance is itself too wide, so twice that is given back, up to the mean of the roots.
+    """
+    variance = (4 * weakest + 2 * weakest**2) / n
+    distances = np.maximum(stronger - weakest, np.sqrt(variance))
+    weakest = min(weakest + (variance / distances).sum(), np.append(stronger, weakest).mean())
+    return np.append(np.maximum(stronger, weakest), weakest)
+
+
+def _across_gap(theta: Floats, gap: float, n_groups: int) -> Floats:
+    """The roots that are left to the test once it allows for the error in a direction.
+
+    It divides the groups' contrast along the direction by 1 + their variance along it. The
+    groups are taken as evenly spaced, and that contrast as the weakest root's: the worst case.
+    """
+    if isinstance(gap, bool) or not isinstance(gap, Real) or not 0 <= gap <= WIDEST_GAP:
+        raise InputError(f"The gap must be from 0 to {WIDEST_GAP:,} standard deviations.")
+    return np.append(theta[:-1], theta[-1] / (1 + np.linspace(0, gap, n_groups).var()))
 
 
 def plan_study(
@@ -44,6 +126,7 @@ def plan_study(
     *,
     n_variables: int | None = None,
     n_groups: int | None = None,
+    gap: float | None = None,
     group_size: int | None = None,
     power: float = 0.8,
     method: str = "calibrated",
@@ -58,6 +141,8 @@ def plan_study(
             `analyze` or `dimensionality`. A pilot also gives the variables and groups.
         n_variables: The dimensions left after what is ignored.
         n_groups: The number of groups.
+        gap: With roots, for a study that will ignore growth or a covariate: how far the extreme
+            groups lie apart along it, in within-group SDs. A pilot's roots allow for it already.
         group_size: Give it to get the chance at that size, instead of the size for `power`.
         power: The chance to reach.
         method: The test, as in `simulate_size`.
@@ -66,8 +151,11 @@ def plan_study(
         rng: A seed.
     """
     pilot = getattr(roots, "dimensionality", roots)
+    note, n_estimated = NO_GAP_NOTE, 0
     if isinstance(pilot, Dimensionality):
-        roots = population_roots(pilot)
+        if gap is not None:
+            raise InputError("A pilot's roots allow for the gap already. Leave out the gap.")
+        roots, note = population_roots(pilot), PILOT_NOTE
         n_variables, n_groups = n_variables or pilot.roots.m, n_groups or pilot.roots.n1 + 1
     if pilot is None or n_variables is None or n_groups is None:
         raise InputError("Give a pilot that was tested, or roots with n_variables and n_groups.")
@@ -76,14 +164,18 @@ def plan_study(
     if not len(theta):
         raise InputError("Give at least one root above zero.")
     m, g, seed = n_variables, n_groups, generator(rng).integers(1 << 62)
+    tested = theta
+    if gap is not None:
+        tested, n_estimated = _across_gap(theta, gap, g), 1
+        note = f"It allows for groups that lie {gap:g} SD apart along an estimated nuisance."
 
     @cache
     def plan(size: int) -> StudyPlan:
-        design = Design(theta * g * size, m, g - 1, g * (size - 1), method, alpha)
+        design = Design(tested * g * size, m, g - 1, g * (size - 1) - n_estimated, method, alpha)
         reached = int(design.simulate(n_replicates, seed, beyond=False)[0])
-        return StudyPlan(size, *proportion(reached, n_replicates), tuple(theta.tolist()))
+        return StudyPlan(size, *proportion(reached, n_replicates), tuple(theta.tolist()), note)
 
-    low = -(-m // g)  # too few for the test to exist
+    low = -(-(m + n_estimated) // g)  # too few for the test to exist
     if group_size is not None:
         require_count(group_size, "The group size", low + 1)
         return plan(group_size)

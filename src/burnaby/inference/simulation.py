@@ -146,13 +146,19 @@ def simulate_size(
         )
     design = Design(roots * error_df, n_variables, n_groups - 1, error_df, method, alpha)
     reached, rejected, both = design.simulate(n_replicates, rng).tolist()
-    few = reached < FEWEST_REACHED
+    if reached < FEWEST_REACHED:
+        conditional = math.nan, math.nan
+        note = (
+            f"Only {reached} of {n_replicates:,} samples reached the true hypothesis, too few to "
+            "estimate the conditional level. Use more replicates, or larger roots."
+        )
+    else:
+        conditional, note = proportion(both, reached), ""
     return SimulatedSize(
         *proportion(rejected, n_replicates),
-        *((math.nan, math.nan) if few else proportion(both, reached)),
+        *conditional,
         *proportion(both, n_replicates),
         *proportion(reached, n_replicates),
         n_replicates,
-        f"Only {reached} of {n_replicates:,} samples reached the true hypothesis, too few to "
-        "estimate the conditional level. Use more replicates, or larger roots." * few,
+        note,
     )

@@ -37,5 +37,6 @@ def plan_text(plan: StudyPlan) -> str:
     return paragraph(
         f"With {plan.group_size:,} specimens a group, the chance of finding every dimension is "
         f"{formats.percent(plan.power)} (standard error {formats.percent(plan.power_se)}), if the "
-        f"population's roots are {formats.joined([f'{root:.3g}' for root in plan.roots])}."
+        f"population's roots are {formats.joined([f'{root:.3g}' for root in plan.roots])}. "
+        f"{plan.note}"
     )
