@@ -11,6 +11,8 @@ from burnaby.core.arrays import Floats
 from burnaby.core.bootstrap import Bootstrap, group_normals, sign_flips
 from burnaby.core.box import box_m
 from burnaby.core.calibrated import calibrated_p, upper_bound
+from burnaby.core.definitions import axis_error
+from burnaby.core.growth import Axis
 from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.moments import Moments
 from burnaby.core.sample import Sample
@@ -45,6 +47,8 @@ class Dimensionality:
         alpha: The level.
         floors: The least value that each p-value can take. One at its floor means "or less".
         by_definition: The p-values under each definition of growth. `p_values` are the largest.
+        group_sizes: The independent rows in each group: specimens, or units.
+        growth_error: The standard error of the growth axis in degrees; 0 if growth is not ignored.
     """
 
     p_values: Floats
@@ -54,6 +58,8 @@ class Dimensionality:
     floors: Floats
     roots: Roots  # beyond those that belong to covariates, under the least favourable definition
     by_definition: dict[str, Floats]
+    group_sizes: Floats
+    growth_error: float
 
     def __repr__(self) -> str:
         return f"{self._verdict}\n{self.table.to_string(float_format='{:.4g}'.format)}"
@@ -136,6 +142,12 @@ def _p_values(
     )
 
 
+def _growth_error(models: Hypotheses) -> float:
+    """The error by which the tests would have been withheld."""
+    name, model = next(iter(models.items()))
+    return axis_error(model, cast(Axis, name)) if model.nuisance.growth.count else 0.0
+
+
 def sequential_tests(
     models: Hypotheses, method: str, alpha: float, rng: Any, most: int | None = None
 ) -> Dimensionality:
@@ -165,7 +177,10 @@ def sequential_tests(
         floors[1 if method == "calibrated" else 0 :] = 1 / (1 + draws_for(alpha))
     weakest = min(roots.values(), key=lambda each: each.tails[r] * each.n2).after(r)
     largest = np.max(list(p_values.values()), axis=0)
-    return Dimensionality(largest, method, reason, alpha, floors[r:], weakest, p_values)
+    sizes, error = sample.moments.weights, _growth_error(models)
+    return Dimensionality(
+        largest, method, reason, alpha, floors[r:], weakest, p_values, sizes, error
+    )
 
 
 def check_test(method: str, alpha: float) -> None:
