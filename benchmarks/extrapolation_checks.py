@@ -95,8 +95,11 @@ def dimensions(population, rng, size):
     return bb.dimensionality(X, y, rng=rng, **options)
 
 
-def planned_power(population, rng, *, size=30, studies=5):
-    """How often studies planned from one pilot find its dimensions. A withheld test finds none."""
+def power_beyond_promise(population, rng, *, size=30, studies=5):
+    """How often studies planned from one pilot find its dimensions, less the plan's promise.
+
+    A withheld test finds none.
+    """
     try:
         plan = bb.plan_study(dimensions(population, rng, size), n_replicates=400, rng=rng)
     except (InputError, NotTestableError):
@@ -105,7 +108,7 @@ def planned_power(population, rng, *, size=30, studies=5):
     for _ in range(studies):
         with suppress(NotTestableError):
             found += dimensions(population, rng, plan.group_size).n_dimensions >= len(plan.roots)
-    return found / studies
+    return found / studies - plan.power
 
 
 def power_from_roots(population, rng):
@@ -148,25 +151,32 @@ CHECKS = [
         200,
     ),
     Check(
-        "Power of a planned study: marginal pilot",
-        0.8,
-        partial(planned_power, Population("none", 0.8, effect=0)),
+        "Power of a plan, less its promise: marginal pilot",
+        0,
+        partial(power_beyond_promise, Population("none", 0.8, effect=0)),
         1_000,
     ),
     Check(
-        "Power of a planned study: pilot 3 SD apart in growth, crabs",
-        0.8,
-        partial(planned_power, Population("growth", 1.5, gap=3, table="crabs"), size=80),
+        "Power of a plan, less its promise: pilot 3 SD apart in growth, crabs",
+        0,
+        partial(power_beyond_promise, Population("growth", 1.5, gap=3, table="crabs"), size=80),
         200,
     ),
     Check(
-        "Power of a planned study: pilot of three groups, 3 SD apart in a covariate",
-        0.8,
-        partial(planned_power, Population("covariate", 1.5, gap=3, n_groups=3), size=60),
+        "Power of a plan, less its promise: pilot of three groups, 3 SD apart in a covariate",
+        0,
+        partial(power_beyond_promise, Population("covariate", 1.5, gap=3, n_groups=3), size=60),
         150,
     ),
     Check(
-        "Power of a planned study: roots by hand, 3 SD apart in growth",
+        "Power of a plan, less its promise: pilot with a weak growth axis, skulls",
+        0,
+        partial(power_beyond_promise, Population("growth", 2, gap=2, table="Howells"), size=80),
+        150,
+        "Howells",
+    ),
+    Check(
+        "Power of a plan: roots by hand, 3 SD apart in growth",
         0.8,
         partial(power_from_roots, Population("growth", 1.2, gap=3)),
     ),

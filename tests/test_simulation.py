@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from designs import Design
-from extrapolation_checks import Population, planned_power, power_from_roots
+from extrapolation_checks import Population, dimensions, power_beyond_promise, power_from_roots
 from samples import DATA
 from scipy import stats
 
@@ -90,14 +90,15 @@ def test_three_significant_pilots_in_ten_overstate_the_weakest_root(design):
     [
         (Population("none", 0.9, effect=0), 30, 400, 0.7),
         (Population("covariate", 1.5, gap=3), 120, 100, 0.05),
+        (Population("growth", 4, gap=2, effect=0.6), 100, 40, 0.05),
     ],
-    ids=["marginal", "covariate"],
+    ids=["marginal", "covariate", "weak growth"],
 )
 def test_a_study_planned_from_a_pilot_has_its_power(population, size, pilots, most_refused):
     rng = np.random.default_rng(0)
-    powers = [planned_power(population, rng, size=size, studies=3) for _ in range(pilots)]
-    assert np.nanmean(powers) == pytest.approx(0.8, abs=0.1)
-    assert np.isnan(powers).mean() <= most_refused
+    excess = [power_beyond_promise(population, rng, size=size, studies=3) for _ in range(pilots)]
+    assert abs(np.nanmean(excess)) < 0.1
+    assert np.isnan(excess).mean() <= most_refused
 
 
 @pytest.mark.parametrize("nuisance", ["growth", "covariate"])
@@ -105,6 +106,21 @@ def test_roots_by_hand_have_their_power_across_a_gap(nuisance):
     population, rng = Population(nuisance, 1.2, gap=3), np.random.default_rng(0)
     found = [power_from_roots(population, rng) for _ in range(300)]
     assert np.mean(found) == pytest.approx(0.8, abs=0.1)
+
+
+def test_a_plan_says_when_growth_sets_its_size():
+    pilot = dimensions(Population("growth", 4, effect=0.6), np.random.default_rng(0), 100)
+    plan = bb.plan_study(pilot)
+    assert "define the growth axis" in plan.note
+    assert bb.plan_study(pilot, group_size=plan.group_size).power == plan.power
+    with pytest.raises(InputError, match=f"It takes {plan.group_size} specimens a group"):
+        bb.plan_study(pilot, group_size=plan.group_size - 1)
+
+
+def test_a_plan_says_when_its_pilot_was_unequal():
+    for sizes, is_unequal in ((20, 60), True), ((40, 40), False):
+        X, y, _ = Design("", sizes, 4, (1,)).sample(np.random.default_rng(0))
+        assert ("same proportions" in bb.plan_study(bb.dimensionality(X, y)).note) == is_unequal
 
 
 def pilot_with(*roots):

@@ -1,6 +1,7 @@
 """How many specimens a study needs to find every true dimension."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Real
 from typing import Any
@@ -9,9 +10,10 @@ import numpy as np
 from scipy import special
 
 from burnaby.core.arrays import Floats
+from burnaby.core.definitions import WORST_AXIS
 from burnaby.core.wilks import Roots
 from burnaby.errors import InputError
-from burnaby.inference.dimensionality import Dimensionality
+from burnaby.inference.dimensionality import SIZE_RATIO, Dimensionality
 from burnaby.inference.resampling import generator
 from burnaby.inference.simulation import Design, checked_roots, proportion
 from burnaby.model.ignore import require_count
@@ -24,8 +26,13 @@ CHANCE_TOO_HIGH = 0.3
 MOST_NONCENTRALITY = 1e6  # past this the numerator of F is as good as exact, and slow to sum
 WIDEST_GAP = 1_000  # SDs; far beyond any real study
 LEAST_NONCENTRALITY = 0.5  # in the pilot; less would ask for a study some thirty times its size
+# Degrees of standard error. Near the limit a sample's figure scatters by up to 40%, in the pilot
+# and again in the study, where it also runs high. At 0.7 of the limit, up to a sixth are withheld.
+PLANNED_AXIS = 0.55 * WORST_AXIS
 
 PILOT_NOTE = "The weakest root is a cautious estimate, as significant pilots tend to overstate it."
+UNEQUAL_NOTE = "The pilot's groups are unequal, so this is the mean size, in the same proportions."
+GROWTH_NOTE = "Only a pilot can show whether so many specimens will define a growth axis."
 NO_GAP_NOTE = (
     "If the study will ignore growth or a covariate along which the groups differ, it needs more "
     "specimens: give that difference as the gap (--gap)."
@@ -110,6 +117,12 @@ def _drawn_together(stronger: Floats, weakest: float, n: float) -> Floats:
     return np.append(np.maximum(stronger, weakest), weakest)
 
 
+def _pilot_note(pilot: Dimensionality) -> str:
+    if pilot.group_sizes.max() > SIZE_RATIO * pilot.group_sizes.min():
+        return f"{PILOT_NOTE} {UNEQUAL_NOTE}"
+    return PILOT_NOTE
+
+
 def _across_gap(theta: Floats, gap: float, n_groups: int) -> Floats:
     """The roots that are left to the test once it allows for the error in a direction.
 
@@ -151,11 +164,14 @@ def plan_study(
         rng: A seed.
     """
     pilot = getattr(roots, "dimensionality", roots)
-    note, n_estimated = NO_GAP_NOTE, 0
+    note, n_estimated, growth_dof = NO_GAP_NOTE, 0, 0.0
     if isinstance(pilot, Dimensionality):
         if gap is not None:
             raise InputError("A pilot's roots allow for the gap already. Leave out the gap.")
-        roots, note = population_roots(pilot), PILOT_NOTE
+        roots, note = population_roots(pilot), _pilot_note(pilot)
+        dof = float((pilot.group_sizes - 1).sum())
+        n_estimated = max(round(dof - pilot.roots.n2), 0)
+        growth_dof = dof * (pilot.growth_error / PLANNED_AXIS) ** 2
         n_variables, n_groups = n_variables or pilot.roots.m, n_groups or pilot.roots.n1 + 1
     if pilot is None or n_variables is None or n_groups is None:
         raise InputError("Give a pilot that was tested, or roots with n_variables and n_groups.")
@@ -167,7 +183,8 @@ def plan_study(
     tested = theta
     if gap is not None:
         tested, n_estimated = _across_gap(theta, gap, g), 1
-        note = f"It allows for groups that lie {gap:g} SD apart along an estimated nuisance."
+        note = f"It allows for groups that lie {gap:g} SD apart along an estimated nuisance. "
+        note += GROWTH_NOTE
 
     @cache
     def plan(size: int) -> StudyPlan:
@@ -176,9 +193,19 @@ def plan_study(
         return StudyPlan(size, *proportion(reached, n_replicates), tuple(theta.tolist()), note)
 
     low = -(-(m + n_estimated) // g)  # too few for the test to exist
+    for_growth = math.ceil(growth_dof / g) + 1
+    growth_need = f"It takes {for_growth:,} specimens a group to define the growth axis reliably"
     if group_size is not None:
         require_count(group_size, "The group size", low + 1)
+        if group_size < for_growth:
+            raise InputError(
+                f"{growth_need}, without which the tests are withheld. Plan for that many, or "
+                "ignore size, or a covariate that measures size, instead."
+            )
         return plan(group_size)
+    if for_growth > low and plan(for_growth).power >= power:
+        return replace(plan(for_growth), note=f"{growth_need}, and that sets the size. {note}")
+    low = max(low, for_growth)
     high = low + 1
     while plan(high).power < power:
         if high > LARGEST_GROUP:
