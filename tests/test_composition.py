@@ -10,7 +10,7 @@ from extrapolation_checks import Population, composition_covers
 import burnaby as bb
 from burnaby.core.mixture import mixing_proportions, reweighted_proportions
 from burnaby.core.rule import build_rule
-from burnaby.core.rule_error import optimism, positions, tilted_log_densities
+from burnaby.core.rule_error import direction_roots, optimism, positions, tilted_log_densities
 from burnaby.model import composition
 
 
@@ -64,6 +64,19 @@ def test_moving_the_rows_stands_for_rebuilding_the_rule():
     found = np.diff(tilted_log_densities(moved, rows, positions(rule, rows), tilts), axis=0)
     expected = np.diff(rebuilt.log_densities(rows), axis=0)
     np.testing.assert_allclose(found - before, expected - before, rtol=0.01)
+
+
+@pytest.mark.parametrize("nuisance", ["growth", "covariate"])
+def test_a_directions_drawn_error_is_its_scatter_among_samples(nuisance):
+    population, rng = Population(nuisance, 2, effect=0.7), np.random.default_rng(0)
+    across = np.linalg.svd(population.geometry()[0][None])[2][1:].T
+    real, drawn = [], []
+    for _ in range(200):
+        rule = fitted(population, rng, 200).rule
+        (root,) = direction_roots(rule, rule.moments.within.root() / np.sqrt(rule.moments.dof))
+        real.append(np.sum((rule.estimated @ across) ** 2))
+        drawn.append(np.sum((root @ across) ** 2))
+    assert np.mean(drawn) == pytest.approx(np.mean(real), rel=0.15)
 
 
 @pytest.mark.parametrize(("p", "shrinkage"), [(20, 0), (100, 0.2)])

@@ -1,6 +1,6 @@
 """The sampling error in a rule's estimated directions, from its moments alone.
 
-Each direction errs by a vector e with the covariance of one specimen. A point that lies t along
+Each direction errs by a vector e, with about one specimen's covariance. A point that lies t along
 the true direction is then t·e off the line that the rule ignores. So moving every row and mean by
 t·e stands for estimating the direction again, and no rule need be rebuilt.
 """
@@ -8,8 +8,14 @@ t·e stands for estimating the direction again, and no rule need be rebuilt.
 import numpy as np
 
 from burnaby.core.arrays import Floats, project_off, row_basis
+from burnaby.core.growth import GrowthAxes, growth_axes
 from burnaby.core.rule import Rule
 from burnaby.core.scatter import RANK_TOLERANCE
+from burnaby.errors import InputError
+
+SAME_AXIS = 1e-3  # well above the factor model's convergence, and far below its sampling error
+MOST_REFITTED = 60  # measurements; with more, the uniquenesses are well known and slow to refit
+MOST_GROWTH_AXES = 4  # with more directions than this, most are the slopes on a factor's levels
 
 
 def optimism(rule: Rule) -> float:
@@ -23,6 +29,39 @@ def optimism(rule: Rule) -> float:
     variances = float((axes * rule.moments.within.times(axes)).sum()) / dof
     fitted = (1 - rule.pooled.shrinkage) * variances + len(rule.estimated)
     return dof / max(dof - fitted, 1)
+
+
+def _factor_axes(rule: Rule) -> GrowthAxes:
+    """The last estimated rows, if they are a factor model's. A model file does not say."""
+    within, columns = rule.moments.within, np.flatnonzero(rule.estimated.any(axis=0))
+    for count in range(1, len(rule.estimated) + 1):
+        removed = np.vstack([rule.known, rule.estimated[:-count]])
+        growth = growth_axes("factor", within, columns, removed, count)
+        found, saved = growth.directions / growth.scale, rule.estimated[-count:] / growth.scale
+        if np.abs(found - saved).max() < SAME_AXIS * np.abs(saved).max():
+            return growth
+    return GrowthAxes.none(rule.space.width)
+
+
+def direction_roots(rule: Rule, specimen_root: Floats) -> list[Floats]:
+    """A root of each estimated direction's sampling covariance.
+
+    A slope has one specimen's. A factor axis errs more, as its uniquenesses are estimated too,
+    which matters among few measurements.
+    """
+    count = len(rule.estimated)
+    if not count or rule.space.width > MOST_REFITTED or count > MOST_GROWTH_AXES:
+        return [specimen_root] * count
+    try:
+        growth = _factor_axes(rule)
+    except InputError:  # more slopes than there could be axes
+        return [specimen_root] * count
+    if not (k := growth.count):
+        return [specimen_root] * count
+    basis, errors = growth.turns
+    noise = np.sqrt(growth.roots[k:, None] / rule.moments.dof) * growth.vectors[k:] * growth.scale
+    excess = errors * np.sqrt(growth.roots[:k])
+    return [specimen_root] * (count - k) + [(basis * each).T @ noise for each in excess.T]
 
 
 def positions(rule: Rule, rows: Floats) -> Floats:

@@ -13,7 +13,7 @@ import pandas as pd
 from burnaby.core.arrays import Floats
 from burnaby.core.mixture import mixing_proportions, reweighted_proportions
 from burnaby.core.rule import posteriors
-from burnaby.core.rule_error import optimism, positions, tilted_log_densities
+from burnaby.core.rule_error import direction_roots, optimism, positions, tilted_log_densities
 from burnaby.errors import InputError
 from burnaby.io.specimens import Batch
 from burnaby.model.classification import Classifier
@@ -72,11 +72,13 @@ def _errors(
     centre = mixing_proportions([correction.likelihoods(densities)])
     means_along, inflation = positions(whole, moments.means), optimism(whole)
     root = moments.within.root() / np.sqrt(moments.dof)
+    tilt_roots = direction_roots(whole, root)
     sizes = np.sqrt(np.maximum(moments.weights, 1))[:, None]
     with progress("Estimating the composition") as show:
         for draw in range(DRAWS):
-            noise = rng.standard_normal((g + len(whole.estimated), len(root))) @ root
-            shifts, tilts = noise[:g] / sizes, noise[g:] * inflation
+            shifts = rng.standard_normal((g, len(root))) @ root / sizes
+            noise = [rng.standard_normal(len(each)) @ each for each in tilt_roots]
+            tilts = inflation * np.reshape(noise, whole.estimated.shape)
             moved = replace(moments, means=moments.means + shifts + means_along @ tilts)
             drawn = np.hstack(
                 [
