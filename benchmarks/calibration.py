@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import accuracy_checks
+import caution_checks
 import companion_checks
+import extrapolation_checks
 import numpy as np
 import pandas as pd
 import real_tables
@@ -107,14 +109,17 @@ def promise_and_rate(check):
 
 
 def main():
-    checks = companion_checks.CHECKS + accuracy_checks.CHECKS
+    checks = companion_checks.CHECKS + accuracy_checks.CHECKS + extrapolation_checks.CHECKS
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         cost = pool.submit(null_covariate_power)
         narrow = measured(pool, rates, DESIGNS, ["default", "textbook", "share bootstrapped"])
         columns = ["default", "principal axis", "share withheld"]
         growth, power = (measured(pool, growth_rates, each, columns) for each in (GROWTH, POWER))
         wide = measured(pool, rates, WIDE, ["permutation test"])
-        others = measured(pool, promise_and_rate, checks, ["nominal", "measured"])
+        others, cautions = (
+            measured(pool, promise_and_rate, each, ["nominal", "measured"])
+            for each in (checks, caution_checks.CHECKS)
+        )
     levels = bb.hwang_tables(method="calibrated", n_replicates=20_000).xs(0.05, level="alpha")
     low, high = levels["unconditional"].agg(["min", "max"])
     text = f"""## Too many dimensions
@@ -140,6 +145,12 @@ This is the power to find a real difference in shape, where the principal axis i
 ## The other tests and intervals
 
 {markdown(others)}
+
+## What the cautions rest on
+
+The other cautions state a fact of the table, such as the number of rows left out.
+
+{markdown(cautions)}
 """
     page, mark = DOCS / "calibration.md", "<!-- results -->\n"
     page.write_text(page.read_text().split(mark)[0] + mark + text)

@@ -15,7 +15,7 @@ from burnaby.errors import InputError
 from burnaby.inference.planning import plan_study
 from burnaby.io.writing import check_output, paths_among, whole_file
 from burnaby.model.ignore import Growth
-from burnaby.model.settings import require_choice
+from burnaby.model.settings import require_choice, require_probability
 from burnaby.present.equations import classification_equations
 from burnaby.present.records import dumps
 from burnaby.present.simulations import plan_text
@@ -131,7 +131,13 @@ def analyze(
         encoding=encoding,
         decimal=decimal,
     )
-    study = None if plan is None else plan_study(result, power=plan, alpha=alpha, rng=seed)
+    study, notices = None, result.notices
+    if plan is not None:
+        require_probability(plan, "--plan")
+        try:
+            study = plan_study(result, power=plan, alpha=alpha, rng=seed)
+        except InputError as error:  # the analysis stands without it
+            notices = [*notices, f"There is no plan. {error}"]
     if save:
         result.model.save(save)
     if report:
@@ -147,7 +153,7 @@ def analyze(
         if equations:
             print("", *map(printable, classification_equations(result.model)), sep="\n")
         print(f"\n{plan_text(study)}\n" if study else "", end="", flush=True)
-    for notice in result.notices:
+    for notice in notices:
         tell(notice)
 
 

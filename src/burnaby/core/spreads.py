@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, squared_norms
+from burnaby.core.arrays import Floats, Ints, squared_norms
 from burnaby.core.sample import Sample
 from burnaby.core.wilks import f_tail
 
@@ -83,21 +83,21 @@ def stratum_weights(projector: Floats, sizes: list[int]) -> tuple[Floats, Floats
     return np.add.reduceat(projector.diagonal(), starts), squares
 
 
-def each_variable(sample: Sample, p: int) -> FTest | None:
-    """One-way tests of the first p variables. For two groups they are Welch's t tests."""
+def each_variable(sample: Sample, columns: Ints) -> FTest | None:
+    """One-way tests of some variables. For two groups they are Welch's t tests."""
     within = sample.moments.within
     if not (strata := sample.strata(np.zeros((sample.moments.means.shape[1], 0)))):
         return None
     rows = np.vstack([stratum.design for stratum in strata]) @ sample.contrasts.T
     weights, cross = stratum_weights(rows @ rows.T, [len(stratum.design) for stratum in strata])
     dofs = np.array([stratum.dof for stratum in strata])
-    squares = np.array([stratum.scatter.diagonal()[:p] for stratum in strata])
+    squares = np.array([stratum.scatter.diagonal()[columns] for stratum in strata])
     is_thin = dofs < LEAST_DOF
     dofs = np.where(is_thin, sample.moments.dof, dofs)
-    pooled = np.maximum(within.diagonal()[:p], 1e-300)
+    pooled = within.diagonal()[columns]
     variances = np.where(is_thin[:, None], 1, squares / pooled) / dofs[:, None]
     return FTest.of(
-        squared_norms((sample.contrasts @ sample.between[:, :p]).T) / pooled,
+        squared_norms((sample.contrasts @ sample.between[:, columns]).T) / pooled,
         weights @ variances,
         ((cross @ variances) * variances).sum(axis=0),
         (weights**2 / dofs) @ variances**2,

@@ -71,8 +71,8 @@ def variables(
     columns = columns[variances[columns] > 0]
     f = squared_norms((sample.contrasts @ sample.between[:, columns]).T) / n1 / variances[columns]
     pooled = f_tail(f, n1, moments.dof)
-    test = None if assumes_equal else each_variable(sample, len(names))
-    p = pooled if test is None else test.p[columns]
+    test = None if assumes_equal else each_variable(sample, columns)
+    p = pooled if test is None else test.p
     table = {"sd": np.sqrt(variances[columns]), "F": f, "df1": n1, "df2": moments.dof}
     index = pd.Index(np.array(names)[columns], name="variable")
     return pd.DataFrame(table | {"p_pooled": pooled, "p": p, "p_holm": holm(p)}, index)
