@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from burnaby.core.arrays import Floats
 from burnaby.present import formats
 
 Format = Callable[[Any], str]
 
 
-def _simulated_p(p: float, floor: float) -> str:
-    is_simulated = p > 0.999 * floor  # one below the floor came from a formula
-    return formats.p_value(p, floor if is_simulated else 0.0)
+def _simulated_p(p: float, floors: Floats | float) -> str:
+    return formats.p_value(p, p if np.isclose(p, floors, rtol=1e-9, atol=0).any() else 0.0)
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Table:
     frame: pd.DataFrame
     default: Format = formats.number  # for columns of fractional numbers
     special: Mapping[str, Format] = field(default_factory=dict)
-    floors: Mapping[str, float] = field(default_factory=dict)  # of columns of simulated p-values
+    floors: Mapping[str, Floats | float] = field(default_factory=dict)  # of simulated p-values
 
     def header(self) -> list[str]:
         return [str(name or "") for name in self.frame.index.names] + [str(c) for c in self.frame]
@@ -44,8 +45,8 @@ class Table:
     def cells(self) -> Iterator[list[str]]:
         """Each row as text, its labels first."""
         special = {**self.special}
-        for name, floor in self.floors.items():
-            special[name] = partial(_simulated_p, floor=floor)
+        for name, floors in self.floors.items():
+            special[name] = partial(_simulated_p, floors=floors)
         styles = [special.get(str(name), self._plain) for name in self.frame]
         for label, *values in self.frame.itertuples(name=None):
             labels = label if isinstance(self.frame.index, pd.MultiIndex) else [label]

@@ -9,6 +9,7 @@ import pandas as pd
 from burnaby.inference import description, ignored
 from burnaby.inference.companions import REGROUPINGS
 from burnaby.inference.findings import Findings
+from burnaby.inference.resampling import draws_for
 from burnaby.model.fitted import Model
 from burnaby.present import formats
 from burnaby.present.equations import digits
@@ -52,7 +53,7 @@ def _tests(found: Findings) -> Table | None:
         "Tests that only this many dimensions separate the groups",
         tests.table,
         special=TEST_FORMATS,
-        floors={"p": tests.floors.max()},
+        floors={"p": tests.floors},
     )
 
 
@@ -74,7 +75,8 @@ def _growth(found: Findings) -> Table | None:
     if (frame := found.tests.definitions) is None:
         return None
     tests, permuted = found.dimensionality, found.tests.permutation
-    floor = tests.floors.max() if tests else permuted.floor if permuted else 0.0
+    floor = 1 / (1 + draws_for(tests.alpha)) if tests and tests.floors.any() else 0.0
+    floor = permuted.floor if permuted and not tests else floor
     title = "The p-values under each definition of growth. The largest decides"
     return Table(title, frame, floors={str(name): float(floor) for name in frame})
 
