@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
 import burnaby as bb
-from burnaby.core.wilks import Roots, first_standing
+from burnaby.core.wilks import Roots, first_accepted
 from burnaby.errors import NotTestableError
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -34,7 +34,7 @@ def textbook(X, y, ignore, covariates, log):
     lda.fit(X, y, covariates=covariates)
     rule, g = lda.model_.rule, len(lda.classes_)
     roots = Roots(rule.canonical.eigenvalues, rule.space.rank, g - 1, len(y) - g)
-    return first_standing(roots.p_values("rao"), 0.05)
+    return first_accepted(roots.p_values("rao"), 0.05)
 
 
 def rates(design, samples=SAMPLES):

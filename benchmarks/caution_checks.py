@@ -8,7 +8,7 @@ from companion_checks import Groups, analysed
 from designs import Design
 
 import burnaby as bb
-from burnaby.present import cautions as wording
+from burnaby.report import cautions as wording
 
 
 def cautions(result):

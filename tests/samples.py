@@ -8,10 +8,10 @@ import pandas as pd
 import burnaby as bb
 from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.sample import Sample
-from burnaby.model.arrays import rows_of
+from burnaby.data.arrays import rows_of
+from burnaby.data.moments import summarise
 from burnaby.model.fitting import train
-from burnaby.model.settings import settings_of
-from burnaby.model.summary import summarise
+from burnaby.model.spec import settings_of
 
 DATA = Path(__file__).parent / "data"
 CRAB_COLUMNS = ["FL", "RW", "CL", "CW", "BD"]

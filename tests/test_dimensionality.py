@@ -62,7 +62,7 @@ def test_the_shared_bootstrap_equals_refitting_each_hypothesis(sizes, p):
     draws = noise.draw(np.random.default_rng(1), count)
     signs = np.random.default_rng(1).integers(2, size=(count, n), dtype=np.int8) * 2 - 1
     bootstrap = Bootstrap(model, replace(noise, draw=lambda *_: draws))
-    bootstrap.doubt = 0
+    bootstrap.scale_error = 0
     members = np.eye(len(sizes))[y]
     hat = members @ linalg.pinv(members)
 

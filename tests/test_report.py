@@ -144,7 +144,7 @@ def test_any_shape_gives_a_small_page(sizes, p, options):
 
 
 def test_the_page_gives_a_call_that_repeats_it(table):
-    from burnaby.present.methods import python_call
+    from burnaby.report.methods import python_call
 
     options = {"ignore": [bb.Covariate("_a", 1), bb.Growth()], "priors": "proportional", "folds": 4}
     options["log"] = False

@@ -43,7 +43,7 @@ def test_streaming_equals_holding_the_rows(table, tmp_path, monkeypatch, suffix,
     held = bb.analyze(path, **options)
     monkeypatch.setattr("burnaby.io.table.CHUNK_CELLS", 20_000)
     monkeypatch.setattr("burnaby.io.delimited.CHUNK_CELLS", 20_000)
-    monkeypatch.setattr("burnaby.model.collection.MOST_CELLS_HELD", 30_000)
+    monkeypatch.setattr("burnaby.data.table.MOST_CELLS_HELD", 30_000)
     streamed = bb.analyze(path, **options)
     assert streamed.collection.whole is None
     assert len(list(streamed.collection.parts())) > 1

@@ -17,19 +17,19 @@ if TYPE_CHECKING:
     from burnaby.estimators.classifiers import InvariantQDA as InvariantQDA
     from burnaby.estimators.pca import InvariantPCA as InvariantPCA
     from burnaby.inference.dimensionality import dimensionality as dimensionality
-    from burnaby.inference.hwang import hwang_tables as hwang_tables
-    from burnaby.inference.leave_one_out import leave_one_out as leave_one_out
     from burnaby.inference.permutation import permutation_test as permutation_test
-    from burnaby.inference.planning import plan_study as plan_study
-    from burnaby.inference.simulation import simulate_size as simulate_size
-    from burnaby.model.fitted import Model as Model
-    from burnaby.model.fitted import load as load
     from burnaby.model.ignore import Covariate as Covariate
     from burnaby.model.ignore import Directions as Directions
     from burnaby.model.ignore import Factor as Factor
     from burnaby.model.ignore import Growth as Growth
     from burnaby.model.ignore import Size as Size
+    from burnaby.model.model import Model as Model
+    from burnaby.model.model import load as load
     from burnaby.model.parameters import from_parameters as from_parameters
+    from burnaby.simulation.hwang import hwang_tables as hwang_tables
+    from burnaby.simulation.planning import plan_study as plan_study
+    from burnaby.simulation.size import simulate_size as simulate_size
+    from burnaby.validation.leave_one_out import leave_one_out as leave_one_out
 
 __version__ = "0.1.0"
 
@@ -39,16 +39,16 @@ _NAMES = {
     "core.restricted": ("restricted_eigh",),
     "errors": ("BurnabyError",),
     "inference.dimensionality": ("dimensionality",),
-    "inference.leave_one_out": ("leave_one_out",),
-    "model.fitted": ("Model", "load"),
+    "validation.leave_one_out": ("leave_one_out",),
+    "model.model": ("Model", "load"),
     "model.ignore": ("Covariate", "Directions", "Factor", "Growth", "Size"),
     "estimators.classifiers": ("InvariantLDA", "InvariantQDA"),
     "estimators.pca": ("InvariantPCA",),
     "model.parameters": ("from_parameters",),
     "inference.permutation": ("permutation_test",),
-    "inference.simulation": ("simulate_size",),
-    "inference.planning": ("plan_study",),
-    "inference.hwang": ("hwang_tables",),
+    "simulation.size": ("simulate_size",),
+    "simulation.planning": ("plan_study",),
+    "simulation.hwang": ("hwang_tables",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 

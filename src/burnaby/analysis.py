@@ -8,29 +8,29 @@ from typing import Any
 import pandas as pd
 
 from burnaby.core.metric import Shrinkage
+from burnaby.data.table import Collection
 from burnaby.errors import InputError
 from burnaby.inference.dimensionality import check_test
 from burnaby.inference.findings import Findings
-from burnaby.inference.folds import choose_scheme
 from burnaby.inference.testing import run_tests
 from burnaby.inference.unknowns import identify_unknowns
-from burnaby.inference.validation import validate
 from burnaby.io.options import ReadOptions
 from burnaby.io.specimens import read_training
 from burnaby.io.writing import PathLike, make_folder, paths_among, whole_file
-from burnaby.model.collection import Collection
 from burnaby.model.fitting import train
 from burnaby.model.ignore import Factor, Ignore, Slope
-from burnaby.model.settings import Priors, require_choice, settings_of
-from burnaby.present.cautions import cautions
-from burnaby.present.methods import python_call
-from burnaby.present.records import analysis_record
-from burnaby.present.sentences import answer
-from burnaby.present.spreadsheets import write_xlsx
-from burnaby.present.summary import summary
-from burnaby.present.tables import all_tables
-from burnaby.present.terminal import paragraph
+from burnaby.model.spec import Priors, require_choice, settings_of
 from burnaby.progress import progress
+from burnaby.report.cautions import cautions
+from burnaby.report.methods import python_call
+from burnaby.report.records import analysis_record
+from burnaby.report.sentences import answer
+from burnaby.report.spreadsheets import write_xlsx
+from burnaby.report.summary import summary
+from burnaby.report.tables import all_tables
+from burnaby.report.terminal import paragraph
+from burnaby.validation.accuracy import validate
+from burnaby.validation.folds import choose_scheme
 
 FIGURE_FORMATS = ("svg", "pdf", "png")
 
@@ -63,7 +63,7 @@ class Analysis(Findings):
             ax: The axes to draw on. By default, those of a new pyplot figure.
             **options: For the canonical plot, `axes=(1, 3)` or `axes=(1,)`, and `arrows=False`.
         """
-        from burnaby.present.figures.catalogue import plot_named
+        from burnaby.report.figures.catalogue import plot_named
 
         plot = plot_named(self, figure)
         if ax is None:
@@ -75,7 +75,7 @@ class Analysis(Findings):
 
     def save_figures(self, folder: PathLike, format: str = "svg") -> None:
         """Save every figure in a folder, as "svg", "pdf" or "png"."""
-        from burnaby.present.figures.catalogue import catalogue, render
+        from burnaby.report.figures.catalogue import catalogue, render
 
         require_choice(format, "The format of figures", FIGURE_FORMATS)
         target = make_folder(folder)
@@ -89,7 +89,7 @@ class Analysis(Findings):
 
         `command` replaces the Python call that the page gives for repeating the analysis.
         """
-        from burnaby.present.page import page
+        from burnaby.report.page import page
 
         text = page(self, command)
         if path is not None:
@@ -114,7 +114,7 @@ class Analysis(Findings):
             file.write(data)
 
     def _repr_html_(self) -> str:
-        from burnaby.present.page import notebook_cell
+        from burnaby.report.page import notebook_cell
 
         return notebook_cell(self)
 

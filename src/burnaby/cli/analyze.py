@@ -12,15 +12,15 @@ from burnaby.cli import parsing
 from burnaby.cli.options import Alpha, Decimal, Encoding, Id, Json, Missing, Seed, Sheet
 from burnaby.cli.streams import tell
 from burnaby.errors import InputError
-from burnaby.inference.planning import plan_study
 from burnaby.io.writing import check_output, paths_among, whole_file
 from burnaby.model.ignore import Growth
-from burnaby.model.settings import require_choice, require_probability
-from burnaby.present.equations import classification_equations
-from burnaby.present.records import dumps
-from burnaby.present.simulations import plan_text
-from burnaby.present.summary import summary
-from burnaby.present.terminal import printable
+from burnaby.model.spec import require_choice, require_probability
+from burnaby.report.equations import classification_equations
+from burnaby.report.records import dumps
+from burnaby.report.simulations import plan_text
+from burnaby.report.summary import summary
+from burnaby.report.terminal import printable
+from burnaby.simulation.planning import plan_study
 
 
 def analyze(

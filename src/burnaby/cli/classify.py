@@ -13,15 +13,15 @@ from burnaby.cli.options import Decimal, Encoding, Id, Json, Missing, Sheet
 from burnaby.cli.streams import tell
 from burnaby.core.blocks import ahead
 from burnaby.io.writing import check_output, paths_among
-from burnaby.model.classification import ATYPICAL, Classifier, open_unknowns
 from burnaby.model.composition import composition as estimate_composition
-from burnaby.model.fitted import load
-from burnaby.present.formats import counted
-from burnaby.present.identifications import json_pieces, write_identifications
-from burnaby.present.records import dumps
-from burnaby.present.tables import composition_table, verdict_table
-from burnaby.present.terminal import grid
+from burnaby.model.identification import ATYPICAL, Classifier, open_unknowns
+from burnaby.model.model import load
 from burnaby.progress import progress
+from burnaby.report.formats import counted
+from burnaby.report.identifications import json_pieces, write_identifications
+from burnaby.report.records import dumps
+from burnaby.report.tables import composition_table, verdict_table
+from burnaby.report.terminal import grid
 
 
 def classify(

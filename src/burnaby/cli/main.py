@@ -25,5 +25,6 @@ def main() -> None:
     except (BurnabyError, OSError, MemoryError) as error:
         from burnaby.cli.streams import tell
 
-        tell(str(error) or "There is not enough memory for this table.", "Error: ")
+        text = error.message if isinstance(error, BurnabyError) else str(error)
+        tell(text or "There is not enough memory for this table.", "Error: ")
         sys.exit(2)

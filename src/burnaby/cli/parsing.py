@@ -8,7 +8,7 @@ from burnaby.errors import InputError, listing
 from burnaby.io.specimens import read_directions
 from burnaby.model.ignore import Covariate, Directions, Factor, Growth, Size, Term
 from burnaby.model.powers import Powers
-from burnaby.model.settings import Priors
+from burnaby.model.spec import Priors
 
 
 def _parts(text: str) -> tuple[str, str, str, int | None]:

@@ -8,11 +8,11 @@ from typer import Option
 from burnaby.cli import parsing
 from burnaby.cli.options import Alpha, Json, Seed
 from burnaby.errors import InputError
-from burnaby.inference.hwang import hwang_tables
-from burnaby.inference.planning import plan_study
-from burnaby.inference.simulation import simulate_size
-from burnaby.present.records import dumps
-from burnaby.present.simulations import hwang_text, plan_text, size_text
+from burnaby.report.records import dumps
+from burnaby.report.simulations import hwang_text, plan_text, size_text
+from burnaby.simulation.hwang import hwang_tables
+from burnaby.simulation.planning import plan_study
+from burnaby.simulation.size import simulate_size
 
 Theta = Annotated[
     str,

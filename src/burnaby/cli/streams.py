@@ -2,8 +2,10 @@
 
 import sys
 
-from burnaby.present.terminal import printable
+from burnaby.errors import worded
+from burnaby.report.flags import as_flag
+from burnaby.report.terminal import printable
 
 
 def tell(message: str, label: str = "Note: ") -> None:
-    print(label + printable(message), file=sys.stderr)
+    print(label + printable(worded(message, as_flag)), file=sys.stderr)

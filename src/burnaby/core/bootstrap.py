@@ -116,9 +116,9 @@ class Bootstrap:
         self.left, values, self.right = np.linalg.svd(observed @ noise.whitener, False)
         self.signal = self.left * np.minimum(values, 1e3)  # more would only add rounding error
         self.mixture = model.mixture(contrasts)
-        self.doubt = self._doubt()
+        self.scale_error = self._scale_error()
 
-    def _doubt(self) -> float:
+    def _scale_error(self) -> float:
         """1/df for the scale of the noise, beyond what the draws' own error scatter shows.
 
         A small group weighs as much as any in H, and little in E, so the error in its spread
@@ -134,8 +134,8 @@ class Bootstrap:
     def exceedances(self, rng: np.random.Generator, count: int, hypotheses: Ints) -> Ints:
         """For each hypothesis, how many of `count` draws reach its observed S_d."""
         G, filled = self.noise.draw(rng, count)
-        if self.doubt > 1e-9:
-            scales = np.sqrt(rng.chisquare(1 / self.doubt, count) * self.doubt)
+        if self.scale_error > 1e-9:
+            scales = np.sqrt(rng.chisquare(1 / self.scale_error, count) * self.scale_error)
             filled = filled / np.maximum(scales, 1e-3)[:, None, None]
         step = max((1 << 15) // G[0].size, 1)
         found = map_blocks(lambda b: self._count(G[b], filled[b], hypotheses), count, step)

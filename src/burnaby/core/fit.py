@@ -8,7 +8,7 @@ from burnaby.core.arrays import Floats, Ints
 from burnaby.core.computed import Computed, computed_columns
 from burnaby.core.moments import Moments
 from burnaby.core.nuisance import Nuisance, Plan, estimate_nuisance
-from burnaby.core.rule import Form, Rule, build_rule
+from burnaby.core.rule import Form, NormalRule, build_rule
 from burnaby.core.selection import select_columns
 from burnaby.errors import InputError
 
@@ -33,7 +33,7 @@ class Fit:
     computed: list[Computed]
     covariates: Ints  # those that vary, counted from the first covariate
     nuisance: Nuisance
-    rule: Rule
+    rule: NormalRule
 
 
 def varying(moments: Moments, recipe: Recipe) -> tuple[Ints, Ints]:
@@ -41,7 +41,7 @@ def varying(moments: Moments, recipe: Recipe) -> tuple[Ints, Ints]:
     p = recipe.plan.known.shape[1]
     measured = np.arange(moments.means.shape[1]) < p
     squares = moments.within.diagonal()
-    steady = moments.steady(squares, recipe.resolution * measured, measured & recipe.logged)
+    steady = moments.is_constant(squares, recipe.resolution * measured, measured & recipe.logged)
     if moments.dof <= 0 or steady[:p].all():
         raise InputError(
             "There is no variation within groups, so nothing to judge their differences by: "

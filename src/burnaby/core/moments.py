@@ -94,7 +94,7 @@ class Moments:
     def pooled(self) -> "Moments":
         return replace(self, by_group=())
 
-    def steady(self, squares: Floats, resolution: Floats | float, logged: Mask | bool) -> Mask:
+    def is_constant(self, squares: Floats, resolution: Floats | float, logged: Mask | bool) -> Mask:
         """Which variables' sums of `squares` are no more than rounding error.
 
         `resolution` is the relative precision of the input, which logs make absolute.

@@ -16,7 +16,7 @@ from burnaby.core.complement import complement
 from burnaby.core.growth import Axis, GrowthAxes, growth_axes
 from burnaby.core.moments import Moments
 from burnaby.core.scatter import Scatter
-from burnaby.core.wilks import Roots, first_standing
+from burnaby.core.wilks import Roots, first_accepted
 from burnaby.errors import InputError
 
 SLOPE_ALPHA = 0.05
@@ -115,5 +115,5 @@ def established_slopes(explained: Floats, m: int, dof: float, plan: Plan) -> tup
     correlations, rotation = descending_eigh(explained)
     correlations = np.clip(correlations[..., :m], 0, 1 - 1e-13)
     roots = Roots(correlations / (1 - correlations), m, c, dof - c)
-    found = first_standing(roots.p_values("rao"), SLOPE_ALPHA)
+    found = first_accepted(roots.p_values("rao"), SLOPE_ALPHA)
     return rotation, np.maximum(found * plan.test_slopes, plan.slope_axes)

@@ -33,7 +33,7 @@ class Form:
 
 
 @dataclass(frozen=True)
-class Rule:
+class NormalRule:
     """Normal densities of the groups on what the nuisance leaves of some columns."""
 
     moments: Moments  # of the measurements
@@ -41,15 +41,19 @@ class Rule:
     estimated: Floats  # more rows of B, scaled as in Nuisance
     form: Form
     pooled: Metric
-    own: tuple[Metric, ...]  # each group's, under the quadratic rule
+    by_group: tuple[Metric, ...]  # each group's, under the quadratic rule
 
     @property
     def space(self) -> Complement:
         return self.pooled.space
 
     @property
+    def is_quadratic(self) -> bool:
+        return bool(self.by_group)
+
+    @property
     def metrics(self) -> tuple[Metric, ...]:
-        return self.own or (self.pooled,)
+        return self.by_group or (self.pooled,)
 
     @property
     def shrinkage(self) -> float:
@@ -76,16 +80,20 @@ class Rule:
     @cached_property
     def _triangles(self) -> list[Floats]:
         """For each group, an upper triangle T such that |T(x - centre, 1)| is x's distance."""
-        gaps = zip(self.own, self.moments.centre - self.moments.means, strict=True)
+        gaps = zip(self.by_group, self.moments.centre - self.moments.means, strict=True)
         maps = (np.vstack([own.axes, gap @ own.axes]).T for own, gap in gaps)
         return [np.asarray(np.linalg.qr(each, mode="r")) for each in maps]
 
     def distances(self, rows: Floats) -> Floats:
         """Squared Mahalanobis distances, g × n."""
-        if self.own and len(rows) >= MANY_ROWS and not any(own.floor for own in self.own):
+        if (
+            self.is_quadratic
+            and len(rows) >= MANY_ROWS
+            and not any(own.floor for own in self.by_group)
+        ):
             return triangular_norms(self._triangles, rows - self.moments.centre)
-        if self.own:
-            pairs = zip(self.own, self.moments.means, strict=True)
+        if self.is_quadratic:
+            pairs = zip(self.by_group, self.moments.means, strict=True)
             return np.array([squared_norms(own.whiten(rows - mean)) for own, mean in pairs])
         whitened, means = self.pooled.whiten(rows - self.moments.centre), self.whitened_means
         squares = squared_norms(whitened) + squared_norms(means)[:, None]
@@ -96,8 +104,8 @@ class Rule:
 
         Groups come first in memory because NumPy reduces over a short last axis slowly.
         """
-        if self.own:  # eq. 3.7, with log|CΛC'| as its constant
-            constants = -np.array([own.log_determinant for own in self.own]) / 2
+        if self.is_quadratic:  # eq. 3.7, with log|CΛC'| as its constant
+            constants = -np.array([own.log_determinant for own in self.by_group]) / 2
             densities = self.distances(rows) / -2
         else:
             coefficients, constants = self.linear
@@ -109,12 +117,12 @@ class Rule:
         densities += np.where(self.moments.weights, constants, -np.inf)[:, None]
         return densities
 
-    def restricted(self, columns: Ints) -> "Rule":
+    def restricted(self, columns: Ints) -> "NormalRule":
         """The rule with the same B for specimens that have only these columns."""
         usable = np.intersect1d(self.space.columns, columns)
         return build_rule(self.moments, self.known, self.estimated, usable, self.form)
 
-    def without_rows(self) -> "Rule":
+    def without_rows(self) -> "NormalRule":
         """The same rule, exactly as it is rebuilt from a model file."""
         old = self.moments
         within, *by_group = (each.without_rows() for each in (old.within, *old.by_group))
@@ -125,7 +133,7 @@ class Rule:
 
 def build_rule(
     moments: Moments, known: Floats, estimated: Floats, columns: Ints, form: Form
-) -> Rule:
+) -> NormalRule:
     space = complement(moments, np.vstack([known, estimated]), columns)
     if space.singular and form.shrinkage == 0:
         raise InputError(
@@ -136,7 +144,7 @@ def build_rule(
     pooled = metric(space, space.roots, space.vectors, moments.dof, form.shrinkage)
     groups = range(len(moments.weights) if form.quadratic else 0)
     own = tuple(_own_metric(moments, group, pooled, form.shrinkage) for group in groups)
-    return Rule(moments, known, estimated, form, pooled, own)
+    return NormalRule(moments, known, estimated, form, pooled, own)
 
 
 def _own_metric(moments: Moments, group: int, pooled: Metric, shrinkage: Shrinkage) -> Metric:

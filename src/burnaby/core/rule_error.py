@@ -9,7 +9,7 @@ import numpy as np
 
 from burnaby.core.arrays import Floats, project_off, row_basis
 from burnaby.core.growth import GrowthAxes, growth_axes
-from burnaby.core.rule import Rule
+from burnaby.core.rule import NormalRule
 from burnaby.core.scatter import RANK_TOLERANCE
 from burnaby.errors import InputError
 
@@ -18,7 +18,7 @@ MOST_REFITTED = 60  # measurements; with more, the uniquenesses are well known a
 MOST_GROWTH_AXES = 4  # with more directions than this, most are the slopes on a factor's levels
 
 
-def optimism(rule: Rule) -> float:
+def optimism(rule: NormalRule) -> float:
     """The SD of the rule's scores in new specimens, over that in the reference.
 
     Coefficients favour the directions in which the reference happened to vary least. The ratio is
@@ -31,7 +31,7 @@ def optimism(rule: Rule) -> float:
     return dof / max(dof - fitted, 1)
 
 
-def _factor_axes(rule: Rule) -> GrowthAxes:
+def _factor_axes(rule: NormalRule) -> GrowthAxes:
     """The last estimated rows, if they are a factor model's. A model file does not say."""
     within, columns = rule.moments.within, np.flatnonzero(rule.estimated.any(axis=0))
     for count in range(1, len(rule.estimated) + 1):
@@ -43,7 +43,7 @@ def _factor_axes(rule: Rule) -> GrowthAxes:
     return GrowthAxes.none(rule.space.width)
 
 
-def direction_roots(rule: Rule, specimen_root: Floats) -> list[Floats]:
+def direction_roots(rule: NormalRule, specimen_root: Floats) -> list[Floats]:
     """A root of each estimated direction's sampling covariance.
 
     A slope has one specimen's. A factor axis errs more, as its uniquenesses are estimated too,
@@ -64,7 +64,7 @@ def direction_roots(rule: Rule, specimen_root: Floats) -> list[Floats]:
     return [specimen_root] * (count - k) + [(basis * each).T @ noise for each in excess.T]
 
 
-def positions(rule: Rule, rows: Floats) -> Floats:
+def positions(rule: NormalRule, rows: Floats) -> Floats:
     """How far rows lie from the centre along each estimated direction, n × k, in the rule's metric.
 
     That is the plain least-squares position, less its regression on what the rule sees.
@@ -78,11 +78,11 @@ def positions(rule: Rule, rows: Floats) -> Floats:
     return (rows - moments.centre) @ (plain - rule.pooled.coefficients(regression))
 
 
-def tilted_log_densities(rule: Rule, rows: Floats, along: Floats, tilts: Floats) -> Floats:
+def tilted_log_densities(rule: NormalRule, rows: Floats, along: Floats, tilts: Floats) -> Floats:
     """The log densities of `rows + along @ tilts`, up to a constant for each row."""
     if not len(tilts):
         return rule.log_densities(rows)
-    if rule.own:
+    if rule.is_quadratic:
         moved = np.dot(along, tilts)
         moved += rows
         return rule.log_densities(moved)

@@ -7,7 +7,7 @@ from scipy import special
 
 from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_norms
 from burnaby.core.complement import complement
-from burnaby.core.rule import Rule
+from burnaby.core.rule import NormalRule
 from burnaby.core.wilks import f_tail
 
 # An estimated direction that is mostly error says little of a specimen's position. A larger
@@ -28,7 +28,7 @@ def predictive_tail(
     return f_tail(distances * df2 / (dof * m * inflation), m, df2)
 
 
-def position_coefficients(rule: Rule) -> Floats:
+def position_coefficients(rule: NormalRule) -> Floats:
     """p × k coefficients of a difference's least-squares position along the estimated rows."""
     if not len(rule.estimated):
         return np.zeros((rule.space.width, 0))
@@ -38,7 +38,7 @@ def position_coefficients(rule: Rule) -> Floats:
     return whitener @ np.linalg.pinv(rule.estimated @ whitener, rtol=LOST_DIRECTION)
 
 
-def _shrunk_positions(rule: Rule) -> Floats:
+def _shrunk_positions(rule: NormalRule) -> Floats:
     """Positions on the standardised scale, as there are too few rows to whiten by.
 
     An estimated row is the true one plus the noise of one specimen, so only a share r of its
@@ -54,7 +54,7 @@ def _shrunk_positions(rule: Rule) -> Floats:
     return space.coefficients(axes[kept] / (lengths[kept] * np.sqrt(reliabilities))[:, None])
 
 
-def inflations(rule: Rule, rows: Floats, positions: Floats) -> Floats:
+def inflations(rule: NormalRule, rows: Floats, positions: Floats) -> Floats:
     """1 + 1/n + the extrapolation from each group, g × n, given `position_coefficients`.
 
     The errors in a group's mean and in the estimated rows multiply a true member's squared
@@ -66,10 +66,10 @@ def inflations(rule: Rule, rows: Floats, positions: Floats) -> Floats:
     return 1 + 1 / np.maximum(moments.weights, 1)[:, None] + squared_norms(along - centres[:, None])
 
 
-def typicalities(rule: Rule, distances: Floats, inflation: Floats) -> Floats:
+def typicalities(rule: NormalRule, distances: Floats, inflation: Floats) -> Floats:
     """Normal-theory typicalities, g × n."""
     moments, weights = rule.moments, rule.moments.weights[:, None]
-    dof = np.where(weights > 1, weights - 1, moments.dof) if rule.own else moments.dof
+    dof = np.where(weights > 1, weights - 1, moments.dof) if rule.is_quadratic else moments.dof
     return predictive_tail(distances, inflation, dof, rule.space.rank, len(rule.estimated))
 
 

@@ -85,7 +85,7 @@ class Roots:
         return np.asarray(special.chdtri(self.df, alpha) / self._multiplier(method))
 
 
-def first_standing(p_values: Floats, alpha: float) -> Ints:
+def first_accepted(p_values: Floats, alpha: float) -> Ints:
     """The number of dimensions found: the hypotheses rejected before the first that stands."""
     found: Ints = np.logical_and.accumulate(p_values <= alpha, axis=-1).sum(axis=-1)
     return found

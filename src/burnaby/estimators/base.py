@@ -12,20 +12,20 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from burnaby.data.arrays import rows_of
+from burnaby.data.moments import GroupMoments, summarise
+from burnaby.data.partitions import is_dask, stand_in, summed
 from burnaby.errors import BurnabyWarning
-from burnaby.model.arrays import rows_of
 from burnaby.model.components import Components, principal_components
 from burnaby.model.fitting import Training, train
-from burnaby.model.partitions import is_dask, stand_in, summed
-from burnaby.model.settings import Settings
-from burnaby.model.summary import Summary, summarise
+from burnaby.model.spec import Settings
 
 
 @dataclass(frozen=True)
 class Seen:
     """The rows so far. Results are found at first use, so a batch may be too small by itself."""
 
-    summary: Summary
+    summary: GroupMoments
     settings: Settings
 
     @cached_property
@@ -60,7 +60,7 @@ class Invariant(BaseEstimator):  # type: ignore[misc]
         )
         groups, names = self._groups, getattr(self, "feature_names_in_", None)
 
-        def work(X: Any, y: Any, covariates: Any, weights: Any) -> Summary:
+        def work(X: Any, y: Any, covariates: Any, weights: Any) -> GroupMoments:
             rows = rows_of(X, groups(y, len(X), settings), settings, covariates, weights, names)
             return summarise(rows, settings.form.quadratic)
 

@@ -13,13 +13,13 @@ from sklearn.utils.validation import column_or_1d
 
 from burnaby.core.arrays import Floats
 from burnaby.core.metric import Shrinkage
+from burnaby.data.partitions import over_partitions
+from burnaby.data.rows import Labels, Layout, encode
 from burnaby.errors import InputError, listing
 from burnaby.estimators.base import Invariant, Seen, continuous
-from burnaby.model.fitted import Model
 from burnaby.model.ignore import Ignore
-from burnaby.model.partitions import over_partitions
-from burnaby.model.rows import Labels, Layout, encode
-from burnaby.model.settings import Priors, Settings, settings_of
+from burnaby.model.model import Model
+from burnaby.model.spec import Priors, Settings, settings_of
 
 
 class _Discriminant(ClassifierMixin, Invariant):  # type: ignore[misc]

@@ -9,11 +9,11 @@ from sklearn.base import (
 )
 
 from burnaby.core.arrays import Floats
+from burnaby.data.arrays import map_rows
+from burnaby.data.partitions import over_partitions
 from burnaby.estimators.base import Invariant, continuous
-from burnaby.model.arrays import map_rows
 from burnaby.model.ignore import Growth, Ignore, Slope
-from burnaby.model.partitions import over_partitions
-from burnaby.model.settings import Settings, settings_of
+from burnaby.model.spec import Settings, settings_of
 
 
 class InvariantPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Invariant):  # type: ignore[misc]

@@ -1,1 +1,1 @@
-"""Tests, cross-validation and diagnostics."""
+"""Tests and descriptions of a fit."""

@@ -20,10 +20,10 @@ from burnaby.core.sample import Sample
 from burnaby.core.slopes import shared_slopes
 from burnaby.core.spreads import each_variable
 from burnaby.core.wilks import Roots, f_tail
+from burnaby.data.rows import Labels
 from burnaby.errors import NotTestableError
 from burnaby.inference.hypotheses import Hypotheses
 from burnaby.inference.permutation import pair_index
-from burnaby.model.rows import Labels
 
 REGROUPINGS = 199  # enough for a p-value to fall below 0.01
 MOST_REGROUPED = 20_000_000  # rows × dimensions²: about a second's work

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats
-from burnaby.model.classification import axis_names
-from burnaby.model.fitted import Model
+from burnaby.model.identification import axis_names
+from burnaby.model.model import Model
 
 
 def by_variable(model: Model, values: Floats) -> pd.DataFrame:
@@ -57,7 +57,7 @@ def centroids(model: Model) -> pd.DataFrame:
 
 def cutoff(model: Model) -> float | None:
     """The score above which a specimen goes to the second of two groups, under the linear rule."""
-    if len(model.labels) != 2 or model.rule.own or not model.priors.all():
+    if len(model.labels) != 2 or model.rule.is_quadratic or not model.priors.all():
         return None
     low, high = model.rule.canonical.centroids[:, 0]
     if high - low < 1e-9:

@@ -16,19 +16,19 @@ from burnaby.core.growth import Axis
 from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.moments import Moments
 from burnaby.core.sample import Sample
-from burnaby.core.wilks import CLOSED_FORMS, ClosedForm, Roots, first_standing
+from burnaby.core.wilks import CLOSED_FORMS, ClosedForm, Roots, first_accepted
+from burnaby.data import limits
+from burnaby.data.arrays import rows_of
+from burnaby.data.moments import GroupMoments, summarise
+from burnaby.data.partitions import is_dask, summed
+from burnaby.data.rows import Rows
 from burnaby.errors import NotTestableError
 from burnaby.inference.hypotheses import Hypotheses, hypotheses
 from burnaby.inference.resampling import draws_for, generator, simulated_p
 from burnaby.inference.samples import Extend, extended_moments, held_rows
-from burnaby.model import limits
-from burnaby.model.arrays import rows_of
 from burnaby.model.fitting import train
 from burnaby.model.ignore import Ignore
-from burnaby.model.partitions import is_dask, summed
-from burnaby.model.rows import Rows
-from burnaby.model.settings import require_choice, require_probability, settings_of
-from burnaby.model.summary import Summary, summarise
+from burnaby.model.spec import require_choice, require_probability, settings_of
 
 METHODS = ("auto", "calibrated", "bootstrap", *CLOSED_FORMS)
 SIZE_RATIO = 1.25
@@ -75,7 +75,7 @@ class Dimensionality:
     @property
     def n_dimensions(self) -> int:
         """The number of hypotheses rejected before the first that stands."""
-        return int(first_standing(self.p_values, self.alpha))
+        return int(first_accepted(self.p_values, self.alpha))
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -207,10 +207,10 @@ def dimensionality(
     check_test(method, alpha)
     settings = settings_of(ignore, log)
 
-    def work(X: Any, y: Any, covariates: Any) -> Summary:
+    def work(X: Any, y: Any, covariates: Any) -> GroupMoments:
         return summary_of(rows_of(X, y, settings, covariates))
 
-    def summary_of(rows: Rows) -> Summary:
+    def summary_of(rows: Rows) -> GroupMoments:
         resampled = method in ("auto", "bootstrap")
         return summarise(rows, resampled and limits.keeps_groups(len(rows), rows.layout))
 

@@ -9,19 +9,19 @@ import pandas as pd
 
 from burnaby.core.arrays import Floats
 from burnaby.core.pairs import Pairs
+from burnaby.data.table import Collection
 from burnaby.inference import description, ignored
 from burnaby.inference.dimensionality import Dimensionality
-from burnaby.inference.distances import HeldOutSeparation, held_out_separation
-from burnaby.inference.folds import Scheme
 from burnaby.inference.permutation import pair_index
 from burnaby.inference.testing import MOST_COMPARED, Tests
 from burnaby.inference.unknowns import Unknowns
-from burnaby.inference.validation import Validation
 from burnaby.inference.views import Views, views
-from burnaby.model.classification import axis_names
-from burnaby.model.collection import Collection
-from burnaby.model.fitted import Model
 from burnaby.model.fitting import Training
+from burnaby.model.identification import axis_names
+from burnaby.model.model import Model
+from burnaby.validation.accuracy import Validation
+from burnaby.validation.distances import HeldOutSeparation, held_out_separation
+from burnaby.validation.folds import Scheme
 
 
 @dataclass(frozen=True, repr=False, eq=False)

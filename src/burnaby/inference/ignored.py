@@ -10,12 +10,12 @@ from burnaby.core.definitions import axis_error
 from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.sample import Sample
 from burnaby.core.slopes import group_angles
+from burnaby.data.table import Collection
 from burnaby.errors import InputError
-from burnaby.inference.folds import Scheme
-from burnaby.inference.validation import validate
-from burnaby.model.collection import Collection
 from burnaby.model.fitting import Training, train
 from burnaby.model.ignore import Directions, Size
+from burnaby.validation.accuracy import validate
+from burnaby.validation.folds import Scheme
 
 
 def _numbered(name: str, count: int) -> list[str]:

@@ -13,16 +13,16 @@ from burnaby.core.arrays import Floats
 from burnaby.core.manova import holm
 from burnaby.core.permutation import Permutations, invariant_rows
 from burnaby.core.sample import Sample
+from burnaby.data.arrays import rows_of
+from burnaby.data.moments import summarise
+from burnaby.data.rows import Labels
 from burnaby.errors import NotTestableError
 from burnaby.inference.hypotheses import Hypotheses, hypotheses
 from burnaby.inference.resampling import DRAWS, generator, simulated_p
 from burnaby.inference.samples import held_rows
-from burnaby.model.arrays import rows_of
 from burnaby.model.fitting import train
 from burnaby.model.ignore import Ignore, require_count
-from burnaby.model.rows import Labels
-from burnaby.model.settings import settings_of
-from burnaby.model.summary import summarise
+from burnaby.model.spec import settings_of
 from burnaby.progress import progress
 
 

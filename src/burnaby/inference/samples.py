@@ -12,9 +12,9 @@ from burnaby.core.crossed import blocked_sample
 from burnaby.core.fit import Fit
 from burnaby.core.moments import Moments, group_moments
 from burnaby.core.sample import Sample
+from burnaby.data.rows import Rows
+from burnaby.data.table import Collection
 from burnaby.errors import NotTestableError
-from burnaby.model.collection import Collection
-from burnaby.model.rows import Rows
 
 # Adds columns to a block of rows.
 Extend = Callable[[Floats], Floats]

@@ -14,6 +14,8 @@ from burnaby.core.fit import Fit
 from burnaby.core.hypothesis import Hypothesis, SingularError
 from burnaby.core.manova import manova
 from burnaby.core.sample import Sample
+from burnaby.data.rows import Labels
+from burnaby.data.table import Collection
 from burnaby.errors import InputError, NotTestableError
 from burnaby.inference import companions
 from burnaby.inference.dimensionality import Dimensionality, sequential_tests
@@ -21,10 +23,8 @@ from burnaby.inference.hypotheses import Hypotheses, hypotheses
 from burnaby.inference.permutation import PermutationTest, permute
 from burnaby.inference.resampling import draws_for
 from burnaby.inference.samples import Source, Units, specimens
-from burnaby.model.collection import Collection
 from burnaby.model.fitting import Training, train
 from burnaby.model.ignore import Growth, Size
-from burnaby.model.rows import Labels
 
 MOST_COMPARED = 100  # groups, for tests of every pair
 MOST_PERMUTED = 30

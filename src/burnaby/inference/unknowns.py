@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from burnaby.data.table import Collection
 from burnaby.errors import InputError
-from burnaby.model.classification import Classifier
-from burnaby.model.collection import Collection
 from burnaby.model.composition import composition
-from burnaby.model.fitted import Model
+from burnaby.model.identification import Classifier
+from burnaby.model.model import Model
 
 MOST_CELLS = 5_000_000  # of measurements and results that an analysis keeps
 FEWEST_FOR_COMPOSITION = 10

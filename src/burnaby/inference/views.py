@@ -8,10 +8,10 @@ from scipy import special
 from burnaby.core.arrays import Floats, Ints, project_off, row_basis, signed, squared_norms
 from burnaby.core.fit import Fit
 from burnaby.core.scatter import Scatter
-from burnaby.inference.folds import FOLDS, fold_fits, take_turns
-from burnaby.inference.validation import Validation
-from burnaby.model.collection import Collection, Part
-from burnaby.model.fitted import Model
+from burnaby.data.table import Collection, Part
+from burnaby.model.model import Model
+from burnaby.validation.accuracy import Validation
+from burnaby.validation.folds import FOLDS, fold_fits, take_turns
 
 MOST_POINTS = 3_000
 MOST_POINT_CELLS = 4_000_000

@@ -22,7 +22,7 @@ _Cells = tuple[list[pa.Array], NDArray[np.int64]]
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextForm:
     separator: str
     width: int
     first_line: int  # of the data, counted from 1
@@ -59,7 +59,7 @@ def records(lines: Iterable[str], separator: str, first_line: int) -> Iterator[R
         raise _open_quote(line) from None
 
 
-def read_chunks(file: TextIO, layout: Layout, fraction: Callable[[], float]) -> Iterator[Chunk]:
+def read_chunks(file: TextIO, layout: TextForm, fraction: Callable[[], float]) -> Iterator[Chunk]:
     """Read the rows below the header. Empty lines, and empty rows at the end, are skipped."""
     for _ in range(layout.first_line - 1):
         file.readline()
@@ -94,7 +94,7 @@ def _without_empty_end(block: str, separator: str) -> str:
     return (block if end < 0 else block[:end]) + "\n" if content else ""
 
 
-def _split_simple(block: str, layout: Layout, line: int, n_lines: int) -> _Cells | None:
+def _split_simple(block: str, layout: TextForm, line: int, n_lines: int) -> _Cells | None:
     """Split with Arrow if each line is one whole row. Arrow cannot number or explain others."""
     if layout.padded:
         return None
@@ -121,7 +121,7 @@ def _split_simple(block: str, layout: Layout, line: int, n_lines: int) -> _Cells
     return [column.chunk(0) for column in table.combine_chunks().columns], rows
 
 
-def _split(block: str, layout: Layout, line: int) -> _Cells:
+def _split(block: str, layout: TextForm, line: int) -> _Cells:
     lines = (text + "\n" for text in block.split("\n")[:-1])
     checked = (r for r in records(lines, layout.separator, line) if _is_row(r, layout))
     rows: list[int] = []
@@ -135,7 +135,7 @@ def _split(block: str, layout: Layout, line: int) -> _Cells:
     return [cells.slice(j * n, n) for j in range(layout.width)], np.array(rows, dtype=np.int64)
 
 
-def _is_row(record: Record, layout: Layout) -> bool:
+def _is_row(record: Record, layout: TextForm) -> bool:
     """Accept a row of the right width, pass over an empty line, and refuse anything else."""
     count = len(record.cells)
     if record.last_line > record.line or count != layout.width:

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from burnaby.io.table import Chunk, Table, chunk_rows, spell, uniform
+from burnaby.io.table import Chunk, RawTable, chunk_rows, spell, uniform
 
 
-def open_pandas(frame: pd.DataFrame, mark: str | None = None) -> Table:
+def open_pandas(frame: pd.DataFrame, mark: str | None = None) -> RawTable:
     """Open a frame. An index other than 0, 1, 2, ... becomes a first column of row names."""
     names = [str(name) for name in frame.columns]
     index = frame.index
@@ -24,16 +24,16 @@ def open_pandas(frame: pd.DataFrame, mark: str | None = None) -> Table:
             row_names = [_from_pandas(index[span].to_flat_index())] if has_row_names else []
             yield Chunk(row_names + _columns(frame.iloc[span], mark), rows, fraction)
 
-    return Table(names, chunks, has_row_names)
+    return RawTable(names, chunks, has_row_names)
 
 
-def open_polars(frame: Any) -> Table:
+def open_polars(frame: Any) -> RawTable:
     def chunks() -> Iterator[Chunk]:
         for span, rows, fraction in _spans(*frame.shape):
             columns = frame[span].to_arrow().columns
             yield Chunk([uniform(column) for column in columns], rows, fraction)
 
-    return Table(list(frame.columns), chunks)
+    return RawTable(list(frame.columns), chunks)
 
 
 def _spans(n_rows: int, n_columns: int) -> Iterator[tuple[slice, Any, float]]:

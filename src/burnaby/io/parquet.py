@@ -9,12 +9,12 @@ import pyarrow.parquet as pq
 
 from burnaby.errors import InputError
 from burnaby.io.files import File
-from burnaby.io.table import Chunk, Table, chunk_rows, decoded, uniform
+from burnaby.io.table import Chunk, RawTable, chunk_rows, decoded, uniform
 
 _BUFFER_BYTES = 65_536  # for each column; without a buffer, Arrow loads whole row groups
 
 
-def open_parquet(file: File) -> Table:
+def open_parquet(file: File) -> RawTable:
     """Open a file. An index written by pandas comes first, as the row names."""
     with _opened(file) as reader:
         schema, n_rows = reader.schema_arrow, reader.metadata.num_rows
@@ -31,7 +31,7 @@ def open_parquet(file: File) -> Table:
                 done += len(batch)
                 yield Chunk([decoded(uniform(batch.column(j))) for j in order], rows, done / n_rows)
 
-    return Table(names, chunks, has_row_names=any(name in index for name in stored))
+    return RawTable(names, chunks, has_row_names=any(name in index for name in stored))
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from burnaby.io.bookkeeping import GROUP_CODE, Bookkeeping, is_whole
 from burnaby.io.labels import Labels
 from burnaby.io.names import fold
 from burnaby.io.numbers import Numbers
-from burnaby.io.table import Chunk, Table, as_text, flags, is_text
+from burnaby.io.table import Chunk, RawTable, as_text, flags, is_text
 
 NOT_A_MEASUREMENT = "If the column is not a measurement, leave it out with --exclude."
 
@@ -26,7 +26,7 @@ _WITH_UNIT = r"^\s*[+-]?\d[\d.,]*[ \xa0]?([mckuµμ]?[mg][²³23]?|in|px|deg|°|
 _SUMMARY_WORDS = ("total", "totals", "grand total", "subtotal", "sum", "mean", "average", "median")
 
 
-def find_id(table: Table, chunk: Chunk, numbers: Numbers, taken: Collection[int]) -> int | None:
+def find_id(table: RawTable, chunk: Chunk, numbers: Numbers, taken: Collection[int]) -> int | None:
     """Pick a column named as an id, else the first of all-distinct text, else the row names."""
     free = [j for j in range(len(table.names)) if j not in taken]
     named = [j for j in free if _is_id(table.names[j], _id_decimals(table, chunk, j))]
@@ -41,7 +41,7 @@ def find_id(table: Table, chunk: Chunk, numbers: Numbers, taken: Collection[int]
 
 
 def count_entries(
-    table: Table, chunk: Chunk, numbers: Numbers, positions: Sequence[int]
+    table: RawTable, chunk: Chunk, numbers: Numbers, positions: Sequence[int]
 ) -> NDArray[np.int64]:
     """Return for each column the counts that `numeric_columns` needs, which add over chunks."""
     n_numbers, n_words = numbers.census(chunk, positions)
@@ -54,7 +54,7 @@ def count_entries(
 
 
 def numeric_columns(
-    table: Table, candidates: Sequence[int], entries: NDArray[np.int64]
+    table: RawTable, candidates: Sequence[int], entries: NDArray[np.int64]
 ) -> tuple[list[int], list[str]]:
     """Return the named columns in which at least half the entries are numbers, and notices."""
     kept = []
@@ -82,7 +82,7 @@ def numeric_columns(
 
 
 def plain_measurements(
-    table: Table, chunk: Chunk, numbers: Numbers, numeric: Sequence[int]
+    table: RawTable, chunk: Chunk, numbers: Numbers, numeric: Sequence[int]
 ) -> set[int]:
     """Return those of the numeric columns that no later row could show to be bookkeeping."""
     values = numbers.convert(chunk, numeric)
@@ -91,7 +91,11 @@ def plain_measurements(
 
 
 def survey(
-    table: Table, chunks: Iterable[Chunk], numbers: Numbers, doubtful: Sequence[int], groups: Labels
+    table: RawTable,
+    chunks: Iterable[Chunk],
+    numbers: Numbers,
+    doubtful: Sequence[int],
+    groups: Labels,
 ) -> tuple[list[int], list[str]]:
     """Read every row to find which of these columns are measurements. Return notices too."""
     if not doubtful:
@@ -117,7 +121,7 @@ def survey(
 
 
 def refuse_summary_rows(
-    table: Table, chunk: Chunk, id: int | None, group: int, labels: pd.Categorical | None
+    table: RawTable, chunk: Chunk, id: int | None, group: int, labels: pd.Categorical | None
 ) -> None:
     """Refuse a row of totals or means, which would pass for a specimen."""
     for j in {0, group, id or 0}:
@@ -148,7 +152,7 @@ def _is_id(name: str, decimals: int) -> bool:
     return bool(_ID_NAME.fullmatch(fold(name))) and decimals < 0
 
 
-def _id_decimals(table: Table, chunk: Chunk, j: int) -> int:
+def _id_decimals(table: RawTable, chunk: Chunk, j: int) -> int:
     """Count decimals less other cells under "ID", which is also an interorbital distance."""
     if fold(table.names[j]) != "id":
         return -1

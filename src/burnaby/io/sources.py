@@ -9,14 +9,14 @@ from burnaby.errors import InputError
 from burnaby.io.files import File
 from burnaby.io.frames import open_pandas, open_polars
 from burnaby.io.options import ReadOptions
-from burnaby.io.table import Table
+from burnaby.io.table import RawTable
 from burnaby.io.text import open_text
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET = b"PAR1\x15"  # with the byte after, since PAR1 could be a column's name
 
 
-def open_table(table: object, wanted: Sequence[str], options: ReadOptions) -> Table:
+def open_table(table: object, wanted: Sequence[str], options: ReadOptions) -> RawTable:
     """Open a path, "-" or a frame. `wanted` are names by which a header can be recognised."""
     file, start = None, b""
     if isinstance(table, str | os.PathLike):

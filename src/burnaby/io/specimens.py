@@ -18,7 +18,7 @@ from burnaby.io.names import Header, as_items
 from burnaby.io.numbers import Numbers
 from burnaby.io.options import ReadOptions
 from burnaby.io.sources import open_table
-from burnaby.io.table import Chunk, Table, as_text
+from burnaby.io.table import Chunk, RawTable, as_text
 
 _DEFAULTS = ReadOptions()
 _NOT_A_COVARIATE = "If the column holds levels, ignore it as a factor: --ignore factor:NAME."
@@ -55,7 +55,7 @@ class Batch:
 class _Rows:
     """The non-empty chunks of a table. One that is the whole table is read only once."""
 
-    def __init__(self, table: Table, keep_blank: bool) -> None:
+    def __init__(self, table: RawTable, keep_blank: bool) -> None:
         self.table = table
         self._keep_blank = keep_blank
         self._whole: Chunk | None = None

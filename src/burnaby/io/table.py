@@ -39,7 +39,7 @@ class Chunk:
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     """An opened source. Each call of `chunks` starts again from the first row."""
 
     names: list[str]  # "" where a column has no name

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from burnaby.errors import InputError
-from burnaby.io.delimited import Layout, read_chunks, records
+from burnaby.io.delimited import TextForm, read_chunks, records
 from burnaby.io.files import File
 from burnaby.io.header import HEAD_ROWS, find_header
 from burnaby.io.options import ReadOptions
-from burnaby.io.table import Chunk, Table
+from burnaby.io.table import Chunk, RawTable
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SEPARATORS = (",", ";", "\t", "|", " ")
@@ -22,7 +22,7 @@ _SNIFF_CHARACTERS = 20_000
 _SNIFF_LINES = 40
 
 
-def open_text(source: File, wanted: Sequence[str], options: ReadOptions) -> Table:
+def open_text(source: File, wanted: Sequence[str], options: ReadOptions) -> RawTable:
     """Open a delimited file whose header names some of the `wanted` columns."""
     encoding = options.encoding or _encoding(source)
     with _opened(source, encoding) as file:
@@ -52,7 +52,7 @@ def open_text(source: File, wanted: Sequence[str], options: ReadOptions) -> Tabl
         elif _starts_with_row_names(body, separator, lines[header.last_line :]):
             names.insert(0, "")
             notices.append("The header is one cell short, so each row's first cell is its name.")
-    layout = Layout(
+    layout = TextForm(
         separator=separator,
         width=len(names),
         first_line=header.last_line + 1,
@@ -64,7 +64,7 @@ def open_text(source: File, wanted: Sequence[str], options: ReadOptions) -> Tabl
         with _opened(source, encoding) as file:
             yield from read_chunks(file, layout, lambda: file.buffer.tell() / source.size)
 
-    return Table(names, chunks, has_row_names=not names[0], notices=tuple(notices))
+    return RawTable(names, chunks, has_row_names=not names[0], notices=tuple(notices))
 
 
 def _encoding(source: File) -> str:

@@ -16,7 +16,7 @@ from burnaby.io.files import File
 from burnaby.io.header import HEAD_ROWS, find_header
 from burnaby.io.names import Header, fold
 from burnaby.io.options import ReadOptions
-from burnaby.io.table import Chunk, Table, chunk_rows, spell
+from burnaby.io.table import Chunk, RawTable, chunk_rows, spell
 
 MOST_BYTES = 250_000_000  # unzipped; a sheet cannot be read a part at a time
 MOST_CELLS = 10_000_000
@@ -32,7 +32,7 @@ class _Sheet:
     names: list[str]
 
 
-def open_workbook(file: File, wanted: Sequence[str], options: ReadOptions) -> Table:
+def open_workbook(file: File, wanted: Sequence[str], options: ReadOptions) -> RawTable:
     """Open the sheet that was asked for, or the one whose header names the `wanted` columns."""
     try:
         with file.open() as raw:
@@ -55,7 +55,7 @@ def open_workbook(file: File, wanted: Sequence[str], options: ReadOptions) -> Ta
     if len(sheets) > 1:
         notices.append(f"Read the sheet {sheet.cells.name!r}. --sheet chooses another.")
     chunks = list(_chunks(sheet, options.decimal))
-    return Table(sheet.names, lambda: iter(chunks), not sheet.names[0], tuple(notices))
+    return RawTable(sheet.names, lambda: iter(chunks), not sheet.names[0], tuple(notices))
 
 
 def _inspect(file: File, raw: BinaryIO) -> list[str]:

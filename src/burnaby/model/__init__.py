@@ -1,1 +1,1 @@
-"""Labels and options, the one fitting path, and the fitted model."""
+"""The options, the one fitting path, and the fitted model."""

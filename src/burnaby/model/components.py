@@ -7,10 +7,10 @@ import numpy as np
 from burnaby.core.arrays import Floats, row_basis, signed
 from burnaby.core.fit import varying
 from burnaby.core.nuisance import estimate_nuisance
+from burnaby.data.moments import GroupMoments
 from burnaby.errors import InputError
 from burnaby.model.fitting import recipe_of
-from burnaby.model.settings import Settings
-from burnaby.model.summary import Summary
+from burnaby.model.spec import Settings
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Components:
     shares: Floats  # of the variance that the nuisance leaves
 
 
-def principal_components(summary: Summary, settings: Settings) -> Components:
+def principal_components(summary: GroupMoments, settings: Settings) -> Components:
     """The components of all rows together. Groups serve only to estimate the nuisance."""
     moments, p = summary.moments, len(summary.layout.columns)
     if moments.total <= 1:

@@ -16,7 +16,7 @@ from burnaby.core.rule import posteriors
 from burnaby.core.rule_error import direction_roots, optimism, positions, tilted_log_densities
 from burnaby.errors import InputError
 from burnaby.io.specimens import Batch
-from burnaby.model.classification import Classifier
+from burnaby.model.identification import Classifier
 from burnaby.progress import progress
 
 DRAWS = 400

@@ -8,7 +8,7 @@ import pandas as pd
 
 from burnaby.core.arrays import Floats
 from burnaby.errors import InputError
-from burnaby.model.settings import by_label
+from burnaby.model.spec import by_label
 
 
 def cost_matrix(costs: Any, labels: Sequence[Any]) -> Floats:

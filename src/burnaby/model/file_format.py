@@ -11,12 +11,12 @@ from burnaby.core.moments import Moments
 from burnaby.core.rule import Form, build_rule
 from burnaby.core.scatter import Scatter
 from burnaby.core.typicality import Reference
+from burnaby.data import limits
 from burnaby.errors import InputError
 from burnaby.io.writing import PathLike, paths_among
-from burnaby.model import limits
 
 if TYPE_CHECKING:
-    from burnaby.model.fitted import Model
+    from burnaby.model.model import Model
 
 VERSION = 2
 LARGEST_FILE = 4 << 30

@@ -10,18 +10,18 @@ from burnaby.core.complement import dependencies
 from burnaby.core.fit import Fit, Recipe, fit_moments, varying
 from burnaby.core.mixture import Correction
 from burnaby.core.rule import SingularGroupError
+from burnaby.data.moments import GroupMoments
 from burnaby.errors import InputError, listing
-from burnaby.model.fitted import Model
 from burnaby.model.ignore import plan_of
-from burnaby.model.settings import Settings, priors_of
-from burnaby.model.summary import Summary
+from burnaby.model.model import Model
+from burnaby.model.spec import Settings, priors_of
 
 
 @dataclass(frozen=True)
 class Training:
     """A model, with what its tests and its validation need."""
 
-    summary: Summary
+    summary: GroupMoments
     settings: Settings
     fit: Fit
     model: Model
@@ -35,7 +35,7 @@ class Training:
         if not out.any():
             return out, out
         between = squared_norms(moments.between.T)
-        return out, out & ~moments.steady(between, self.summary.resolution, self.settings.log)
+        return out, out & ~moments.is_constant(between, self.summary.resolution, self.settings.log)
 
     @property
     def separators(self) -> list[str]:
@@ -94,7 +94,7 @@ class Training:
         return notices
 
 
-def recipe_of(summary: Summary, settings: Settings) -> Recipe:
+def recipe_of(summary: GroupMoments, settings: Settings) -> Recipe:
     """The recipe for these data. Refuses a covariate that cannot be told from the groups."""
     layout = summary.layout
     plan = plan_of(settings.terms, layout.columns)
@@ -115,7 +115,7 @@ def recipe_of(summary: Summary, settings: Settings) -> Recipe:
     return recipe
 
 
-def train(summary: Summary, settings: Settings) -> Training:
+def train(summary: GroupMoments, settings: Settings) -> Training:
     layout, moments = summary.layout, summary.moments
     if np.count_nonzero(moments.weights) < 2:
         present = listing(layout.labels[moments.weights > 0]) or "every weight is zero"

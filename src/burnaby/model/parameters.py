@@ -11,14 +11,14 @@ from burnaby.core.arrays import Floats
 from burnaby.core.moments import EPSILON, Moments
 from burnaby.core.restricted import symmetric
 from burnaby.core.scatter import Scatter
+from burnaby.data.arrays import as_numbers, column_names
+from burnaby.data.moments import GroupMoments
+from burnaby.data.rows import Layout, sorted_order
 from burnaby.errors import InputError, listing
-from burnaby.model.arrays import as_numbers, column_names
-from burnaby.model.fitted import Model
 from burnaby.model.fitting import train
 from burnaby.model.ignore import Ignore, Slope
-from burnaby.model.rows import Layout, sorted_order
-from burnaby.model.settings import Priors, by_label, settings_of
-from burnaby.model.summary import Summary
+from burnaby.model.model import Model
+from burnaby.model.spec import Priors, by_label, settings_of
 
 KNOWN = 2.0**46  # parameters are known when they rest on so many specimens
 
@@ -73,7 +73,7 @@ def from_parameters(
     if any(isinstance(term, Slope) for term in settings.terms):
         raise InputError("A covariate's slopes need data. Give them as Directions instead.")
     moments = Moments(weights[order], centres[order], within, own)
-    summary = Summary(Layout(labels[order], columns), moments, EPSILON, np.zeros(p))
+    summary = GroupMoments(Layout(labels[order], columns), moments, EPSILON, np.zeros(p))
     return train(summary, settings).model
 
 

@@ -1,0 +1,56 @@
+"""Labelled moments, which merge across batches even when groups or levels turn up late."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from burnaby.core.arrays import Floats
+from burnaby.core.computed import rounding_steps
+from burnaby.core.moments import EPSILON, Moments, group_moments
+from burnaby.data import limits
+from burnaby.data.rows import Layout, Rows, refuse_values
+
+
+@dataclass(frozen=True)
+class GroupMoments:
+    layout: Layout
+    moments: Moments
+    resolution: float  # relative precision of the input
+    steps: Floats  # to which the measurements are rounded
+
+    def recoded(self, layout: Layout) -> "GroupMoments":
+        """The same moments in a layout with more groups or levels."""
+        if (len(layout.labels), layout.width) == self.moments.means.shape:
+            return self
+        _check(layout, int(self.moments.total), bool(self.moments.by_group))
+        groups, levels = self.layout.places_in(layout)
+        p = len(layout.columns)
+        starts = np.cumsum([p, *(regressor.width for regressor in layout.regressors)])
+        columns = np.concatenate([np.arange(p), *map(np.add, starts, levels)])
+        moments = self.moments.widened(groups, len(layout.labels), columns, layout.width)
+        return GroupMoments(layout, moments, self.resolution, self.steps)
+
+    def __add__(self, other: "GroupMoments") -> "GroupMoments":
+        layout = self.layout | other.layout
+        _check(layout, int(self.moments.total + other.moments.total), bool(self.moments.by_group))
+        moments = self.recoded(layout).moments + other.recoded(layout).moments
+        steps = np.minimum(self.steps, other.steps)
+        return GroupMoments(layout, moments, max(self.resolution, other.resolution), steps)
+
+
+def _check(layout: Layout, rows: int, by_group: bool) -> None:
+    limits.check_groups(len(layout.labels))
+    for regressor in layout.regressors:
+        limits.check_levels(regressor.name, regressor.width)
+    limits.check_shape(rows, layout.width, len(layout.labels) if by_group else 1)
+
+
+def summarise(rows: Rows, by_group: bool = False) -> GroupMoments:
+    layout, values = rows.layout, rows.values
+    _check(layout, len(rows), by_group)
+    shape = len(layout.labels), layout.width
+    moments = group_moments(rows.read, rows.codes, shape, rows.weights, by_group)
+    if not (np.isfinite(moments.means).all() and np.isfinite(moments.within.diagonal()).all()):
+        refuse_values(values, layout.columns, rows.log, rows.numbers)
+    resolution = float(np.finfo(values.dtype).eps) / 2 if values.dtype.kind == "f" else EPSILON
+    return GroupMoments(layout, moments, resolution, rounding_steps(values, resolution))

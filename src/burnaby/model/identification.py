@@ -1,0 +1,173 @@
+"""Identify new specimens, each on the measurements that it has."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from burnaby.core.arrays import Floats, Ints
+from burnaby.core.blocks import block_rows
+from burnaby.core.rule import NormalRule, posteriors
+from burnaby.core.typicality import inflations, position_coefficients, typicalities
+from burnaby.data.arrays import column_names, in_order
+from burnaby.data.rows import measure, refuse_values
+from burnaby.errors import InputError, listing
+from burnaby.io.names import Header
+from burnaby.io.options import ReadOptions
+from burnaby.io.specimens import Batch, Specimens, read_unknowns
+from burnaby.io.writing import paths_among
+from burnaby.model.spec import require_probability
+
+if TYPE_CHECKING:
+    from burnaby.model.model import Model
+
+ATYPICAL = 0.01
+MOST_RESULT_CELLS = 2_000_000  # in one frame of results
+
+
+def axis_names(count: int) -> list[str]:
+    return [f"CV{axis + 1}" for axis in range(count)]
+
+
+def open_unknowns(
+    model: "Model", table: Any, id: str | None, exclude: str | Sequence[str] = (), **reading: Any
+) -> Specimens:
+    """Open a table for the columns that the rule uses. Unnamed columns go by position."""
+    unnamed = model.columns == column_names(None, len(model.columns))
+    if isinstance(table, dict | pd.Series):
+        one = not any(np.ndim(value) for _, value in table.items())
+        table = pd.DataFrame([table] if one else table)
+    named = hasattr(table, "columns") and (not unnamed or set(model.columns) & set(table.columns))
+    if not (named or paths_among(table)):
+        table = pd.DataFrame(in_order(table, model.columns), columns=list(model.columns))
+    skipped = {model.columns[j] for j in Header(model.columns).select(exclude, "--exclude")}
+    if not (wanted := [name for name in model.used if name not in skipped]):
+        raise InputError("Every measurement that the model uses is excluded.")
+    options = ReadOptions.of(**reading)
+    found = read_unknowns(table, columns=wanted, id=id, default_id=model.id_column, options=options)
+    found.columns = tuple(wanted)  # as the model spells them
+    return found
+
+
+class Classifier:
+    """Applies a model to rows with gaps. The rule for each pattern of gaps is built once."""
+
+    def __init__(self, model: "Model", given: Sequence[str]) -> None:
+        self.model, self.columns = model, model.rule.space.columns
+        self._given = pd.Index(given).get_indexer(pd.Index(model.used))  # -1 where not given
+        moments = model.rule.moments
+        self._reach = 5 * np.sqrt(moments.overall.diagonal()[self.columns] / moments.total)
+        size = moments.within.array.size * len(model.rule.metrics)
+        self._rule = lru_cache(max(3_000_000 // max(size, 1000), 1))(self._build)
+        self._seen, self._far = 0, np.zeros(len(self.columns), int)
+
+    @property
+    def notices(self) -> list[str]:
+        """What stands in the way of reading the typicalities at face value."""
+        rule, reference, notices = self.model.rule, self.model.reference, []
+        if rule.shrinkage and reference is None:
+            notices.append(
+                "Typicality cannot be judged, so no specimen is flagged as atypical: the rule is "
+                "shrunk and has no cross-validated distances. Fit it with analyze, on more "
+                "specimens."
+            )
+        if reference and not reference.deflated and len(rule.estimated):
+            notices.append(
+                "This model was saved by an earlier burnaby, and flags too many specimens that lie "
+                "far along what it ignores, such as very large ones. Fit it again with analyze."
+            )
+        if len(names := np.array(self.model.used)[self._far > self._seen / 2]):
+            notices.append(
+                f"In most of these specimens, the values of {listing(names)} lie far outside the "
+                "model's range. Check the units, and any code for a missing value (--missing). To "
+                f'do without, add --exclude "{",".join(names[:8])}".'
+            )
+        return notices
+
+    def _build(self, pattern: bytes) -> tuple[NormalRule, Floats] | None:
+        gaps = np.unpackbits(np.frombuffer(pattern, np.uint8), count=len(self.columns)) > 0
+        if gaps.all():
+            return None
+        try:
+            rule = (
+                self.model.rule.restricted(self.columns[~gaps]) if gaps.any() else self.model.rule
+            )
+        except InputError:  # the nuisance takes all that was measured
+            return None
+        return rule, position_coefficients(rule)
+
+    def measured(self, batch: Batch) -> Floats:
+        """The columns in use, on the scale of the analysis, with NaN for a gap."""
+        values = np.where(self._given < 0, np.nan, batch.values[:, self._given])
+        gaps = np.isnan(values)
+        measured = measure(values, self.model.log)
+        if not (gaps | (np.abs(measured) < 1e150)).all():
+            refuse_values(np.where(gaps, 1, values), self.model.used, self.model.log, batch.rows)
+        return measured
+
+    def patterns(self, measured: Floats) -> Iterator[tuple[Ints, Floats, NormalRule, Floats]]:
+        """Blocks of rows that share a rule: their places, values, rule and its positions."""
+        packed = np.ascontiguousarray(np.packbits(np.isnan(measured), axis=1))
+        keys = packed.view(f"V{packed.shape[1]}")[:, 0]
+        order = np.argsort(keys, kind="stable") if packed.any() else np.arange(len(keys))
+        width = len(self.model.columns)
+        step = block_rows(width + len(self.model.labels))
+        for run in np.split(order, np.flatnonzero(keys[order][1:] != keys[order][:-1]) + 1):
+            if len(run) and (built := self._rule(keys[run[0]].tobytes())):
+                for index in np.split(run, range(step, len(run), step)):
+                    rows = np.zeros((len(index), width))  # the rule gives a gap no weight
+                    rows[:, self.columns] = np.nan_to_num(measured[index])
+                    yield index, rows, *built
+
+    def _typicalities(self, rule: NormalRule, rows: Floats, positions: Floats) -> Floats:
+        distances, reference = rule.distances(rows), self.model.reference
+        inflation = inflations(rule, rows, positions)
+        if not rule.shrinkage:
+            return typicalities(rule, distances, inflation)
+        if reference is None:
+            return distances * np.nan
+        rank, full_rank = rule.space.rank, self.model.rule.space.rank
+        if reference.deflated:
+            distances = reference.as_if_complete(distances / inflation, rank, full_rank)
+        else:  # a file of format 1 keeps the results that it always gave
+            distances = distances * (full_rank / rank)
+        return reference.tail(distances, np.arange(len(distances))[:, None])
+
+    def frames(
+        self, batches: Iterable[Batch], atypical: float = ATYPICAL
+    ) -> Iterator[pd.DataFrame]:
+        """The results, in pieces of bounded size."""
+        require_probability(atypical, "The level for atypical specimens")
+        step = max(MOST_RESULT_CELLS // (3 * len(self.model.labels)), 1)
+        for batch in batches:
+            for start in range(0, n := len(batch.rows), step):
+                part = batch if n <= step else batch.take(range(start, min(start + step, n)))
+                yield self._frame(part, atypical)
+
+    def _frame(self, batch: Batch, atypical: float) -> pd.DataFrame:
+        model, measured = self.model, self.measured(batch)
+        g, axes, moments = len(model.labels), model.axes, model.rule.moments
+        values = np.full((2 * g + axes.shape[1], len(measured)), np.nan)
+        for index, rows, rule, positions in self.patterns(measured):
+            values[:g, index] = posteriors(rule.log_densities(rows), model.priors)
+            values[g : 2 * g, index] = self._typicalities(rule, rows, positions)
+            if rule is model.rule:
+                values[2 * g :, index] = ((rows - rule.moments.centre) @ axes).T
+        codes = np.where(np.isnan(values[0]), -1, values[:g].argmax(axis=0))
+        outside = values[g : 2 * g][moments.weights > 0].max(axis=0) < atypical
+        offsets = np.abs(measured[outside] - moments.centre[self.columns])
+        self._far += (offsets > self._reach).sum(axis=0)
+        self._seen += len(measured)
+        verdicts = {
+            "id": batch.ids.to_pandas(),
+            "predicted": pd.Categorical.from_codes(codes, pd.Index(model.labels.tolist())),
+            "atypical": outside,
+            "n_missing": np.isnan(measured).sum(axis=1),
+        }
+        names = [
+            f"{kind}_{label}" for kind in ("posterior", "typicality") for label in model.labels
+        ]
+        numbers = pd.DataFrame(values.T, columns=names + axis_names(axes.shape[1]), copy=False)
+        return pd.concat([pd.DataFrame(verdicts), numbers], axis=1)

@@ -1,0 +1,44 @@
+"""The linear rule as equations that can be typed into a spreadsheet."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from burnaby.inference import description
+from burnaby.model.model import Model
+
+
+def digits(model: Model) -> Callable[[float], str]:
+    """A format with enough figures that rounding moves no function by more than about 0.0001."""
+    terms = np.abs(model.rule.moments.means) @ np.abs(model.rule.linear[0])
+    figures = min(5 + math.ceil(math.log10(max(terms.max(), 10))), 17)
+    return lambda value: f"{value:z.{figures}g}"
+
+
+def _formula(model: Model, column: "pd.Series[float]") -> str:
+    style, (*values, constant) = digits(model), column
+    names = [f"LN({name})" if model.log else name for name in model.used]
+    terms = [f"{style(value)}*{name}" for value, name in zip(values, names, strict=True)]
+    first, *rest = *terms, style(constant)
+    return first + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in rest)
+
+
+def two_group_equation(model: Model) -> list[str]:
+    """The discriminant function and its cut-off, where there is just one."""
+    if (cutoff := description.cutoff(model)) is None:
+        return []
+    low, high = model.labels
+    return [
+        f"Score = {_formula(model, description.coefficients(model)['CV1'])}",
+        f"Assign to {high} if the score is above {digits(model)(round(cutoff, 9))}, and "
+        f"otherwise to {low}.",
+    ]
+
+
+def classification_equations(model: Model) -> list[str]:
+    if model.rule.is_quadratic:
+        return ["The quadratic rule has no short equations. Use --save and burnaby classify."]
+    lines = [f"{label} = {_formula(model, column)}" for label, column in model.functions().items()]
+    return ["Assign a specimen to the group whose function is largest:", *lines]

@@ -1,0 +1,112 @@
+"""Which figures an analysis has, their sizes and captions, and how they are saved."""
+
+import io
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from burnaby.errors import InputError, listing
+from burnaby.inference.findings import Findings
+from burnaby.report.figures import specimens, style, summaries
+
+WIDTH = 5.2  # inches: narrow enough that the text is legible on a phone
+_UNDATED: dict[str, dict[str, None]] = {
+    "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    draw: Callable[..., Any]
+    height: float
+    caption: str
+
+    def blank(self, new: Callable[..., Any] = Figure) -> Axes:
+        axes: Axes = new(figsize=(WIDTH, self.height), layout="constrained").add_subplot()
+        return axes
+
+
+def _canonical_caption(found: Findings, flat: bool) -> str:
+    views, g, total = found.views, len(found.model.labels), found.model.rule.moments.total
+    if flat:
+        text = "Scores on the one canonical axis, with a tick for each specimen."
+        text += " The dashed line is the cut-off." * (g == 2 and not found.model.rule.is_quadratic)
+    elif g <= specimens.FEW:
+        text = (
+            "The first two canonical axes. Ellipses hold about 95% of each group. Arrows show "
+            "the measurements that correlate most with the axes, apart from what is ignored."
+        )
+    else:
+        text = "The first two canonical axes."
+        text += " Ellipses hold about half of each group." * (g <= style.MOST_NAMED)
+    if views.cross_validated:
+        text += (
+            " Measurements are many for this sample, so each specimen is scored on axes fitted "
+            "without it. Ordinary scores would overstate the separation."
+        )
+    return text + f" {len(views.ids):,} of {total:,.0f} are drawn." * bool(len(views.ids) < total)
+
+
+def catalogue(found: Findings) -> dict[str, Plot]:
+    """The figures that apply to this analysis, by name."""
+    g, p = len(found.model.labels), len(found.model.columns)
+    names, named = specimens.group_names(found), g <= style.MOST_NAMED
+    lines = max(name.count("\n") + 1 for name in names)
+    key = 0.16 * lines * -(-g // style.legend_columns(names)) * named
+    flat, rows = len(found.eigenvalues) == 1, min(g, style.MOST_NAMED)
+    height = 1.5 + rows * max(1.4 / g, 0.25) if flat else 4.3 + key
+    plots = {"canonical": Plot(specimens.canonical, height, _canonical_caption(found, flat))}
+    if count := len(found.model.rule.known) + len(found.model.rule.estimated):
+        height = 1.2 + 0.15 * p if p <= summaries.MOST_NAMED_VARIABLES else 2.6
+        caption = "The ignored directions, at unit length."
+        caption += " Only the first four are drawn." * (count > summaries.MOST_DIRECTIONS)
+        plots["loadings"] = Plot(summaries.loadings, height, caption)
+        scale = "logs" if found.model.log else "standardised measurements"
+        plots["before"] = Plot(specimens.before, 3 + key, f"Principal components of the {scale}.")
+        plots["after"] = Plot(specimens.after, 3 + key, "The same, once the nuisance is removed.")
+    if not flat:
+        caption = "Noise alone gives the eigenvalues some height."
+        caption += " Filled bars are established by the tests." * bool(found.dimensionality)
+        plots["eigenvalues"] = Plot(summaries.eigenvalues, 2.2, caption)
+    if found.validation.n_assessed:
+        if named:
+            caption = "Cross-validated assignments, shaded by their share of the true group."
+            height = 1.6 + 0.3 * g * lines + summaries.crowded(names)
+            plots["confusion"] = Plot(summaries.confusion, min(height, 5.2), caption)
+        caption = (
+            "Cross-validated squared distances of specimens from their own groups. Points far "
+            "above the line are outliers, or show heavier tails than the rule assumes."
+        )
+        plots["qq"] = Plot(summaries.qq, 3, caption)
+    if named and g > 2 and found.pairwise is not None and found.pairwise["d2"].notna().all():
+        caption = (
+            "Average linkage of the distances between groups, without the length that sampling "
+            "error adds to them. It shows likeness, not descent."
+        )
+        plots["dendrogram"] = Plot(summaries.dendrogram, 0.9 + 0.17 * g * lines, caption)
+    return plots
+
+
+def plot_named(found: Findings, name: str) -> Plot:
+    if name not in (plots := catalogue(found)):
+        raise InputError(f"This analysis has no figure {name!r}. It has: {listing(plots)}.")
+    return plots[name]
+
+
+def render(ax: Axes, format: str) -> bytes:
+    """The figure as a file, with its text as text. The same figure gives the same bytes."""
+    buffer, figure = io.BytesIO(), ax.figure
+    assert isinstance(figure, Figure)
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "burnaby", "pdf.fonttype": 42}
+    with matplotlib.rc_context(settings | {"savefig.bbox": None}), warnings.catch_warnings():
+        if format == "svg":  # the reader's own fonts draw it
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure.savefig(buffer, format=format, dpi=300, metadata=_UNDATED[format])
+    return buffer.getvalue()

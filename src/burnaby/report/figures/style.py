@@ -1,0 +1,58 @@
+"""Colours, markers and text that the figures share."""
+
+import textwrap
+from collections.abc import Iterable
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from burnaby.report.terminal import printable
+
+# Okabe and Ito's colours for colour-blind readers. With 8 markers, 56 groups differ in one or both.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")
+MARKERS = "o^sDvPX*"
+INK, GREY = "#222222", "#999999"
+MOST_NAMED = 56  # groups
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": 8.5}
+
+
+def look(group: int) -> dict[str, Any]:
+    return {"color": COLOURS[group % len(COLOURS)], "marker": MARKERS[group % len(MARKERS)]}
+
+
+def names(labels: Iterable[object], width: int = 22) -> list[str]:
+    """Users' labels, wrapped so that they leave room for the plot."""
+    texts = (printable(str(label)) for label in labels)
+    return [textwrap.fill(text, width, max_lines=3, placeholder="…") or text for text in texts]
+
+
+def finish(ax: Axes, xlabel: str = "", ylabel: str = "") -> None:
+    ax.set_xlabel(xlabel, fontdict=LITERAL | {"fontsize": 9.5})
+    ax.set_ylabel(ylabel, fontdict=LITERAL | {"fontsize": 9.5})
+    ax.tick_params(labelsize=LITERAL["fontsize"])
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def legend_columns(texts: list[str]) -> int:
+    longest = max(len(line) for text in texts for line in text.splitlines() or [""])
+    rows = -(-len(texts) // max(66 // (longest + 5), 1))
+    return -(-len(texts) // rows)
+
+
+def legend(ax: Axes, texts: list[str], looks: list[dict[str, Any]]) -> None:
+    """Above the plot, where it hides nothing."""
+    box = ax.legend(
+        [Line2D([], [], linestyle="", markersize=5, **each) for each in looks],
+        ["x"] * len(texts),  # Matplotlib would drop a label that starts with an underscore
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=legend_columns(texts),
+        frameon=False,
+        fontsize=LITERAL["fontsize"],
+        handletextpad=0.1,
+        columnspacing=0.9,
+        labelspacing=0.25,
+    )
+    for text, label in zip(box.get_texts(), texts, strict=True):
+        text.update(LITERAL | {"text": label})

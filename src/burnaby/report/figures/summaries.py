@@ -1,0 +1,89 @@
+"""Figures of variables, axes and groups."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from burnaby.inference import ignored
+from burnaby.inference.findings import Findings
+from burnaby.inference.views import distance_quantiles, group_tree
+from burnaby.report.figures import style
+
+MOST_NAMED_VARIABLES = 50
+MOST_DIRECTIONS = 4
+
+
+def loadings(found: Findings, ax: Axes) -> None:
+    frame = ignored.loadings(found.training).iloc[:, :MOST_DIRECTIONS]
+    looks, places = [style.look(j) for j in range(frame.shape[1])], np.arange(len(frame))
+    named = len(frame) <= MOST_NAMED_VARIABLES
+    for values, look in zip(frame.to_numpy().T, looks, strict=True):
+        if named:
+            ax.plot(values, places, linestyle="", markersize=5, **look)
+        else:
+            marker = look["marker"] * (len(frame) < 500)
+            ax.plot(places + 1, values, lw=0.5, markersize=2.5, **look | {"marker": marker})
+    if named:
+        ax.axvline(0, color=style.GREY, lw=0.8)
+        ax.set_yticks(places, style.names(frame.index), **style.LITERAL)
+        ax.set_ylim(len(frame) - 0.5, -0.5)
+        ax.grid(axis="y", color="0.92")
+        style.finish(ax, "Loading")
+    else:
+        ax.axhline(0, color=style.GREY, lw=0.8)
+        style.finish(ax, "Measurement, in the table's order", "Loading")
+    style.legend(ax, style.names(frame.columns), looks)
+
+
+def eigenvalues(found: Findings, ax: Axes) -> None:
+    roots, tests = found.eigenvalues[:60], found.dimensionality
+    real = np.arange(len(roots)) < (tests.n_dimensions if tests else 0)
+    faces = np.where(real, style.COLOURS[0], "white").tolist()
+    ax.bar(np.arange(len(roots)) + 1, roots, 0.7, color=faces, edgecolor=style.COLOURS[0])
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set_xlim(0.3, len(roots) + 0.7)
+    style.finish(ax, "Canonical axis", "Eigenvalue")
+
+
+def crowded(names: list[str]) -> bool:
+    """Whether names are too long to stand side by side."""
+    return (len(names) + 1) * max(map(len, names)) > 60
+
+
+def confusion(found: Findings, ax: Axes) -> None:
+    counts = found.validation.confusion.to_numpy()
+    g, shares = len(counts), counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    ax.pcolormesh(*[np.arange(g)] * 2, shares, cmap="Blues", vmin=0, vmax=1)
+    names = style.names(found.model.labels)
+    font: dict[str, Any] = style.LITERAL | {"fontsize": min(8.5, 215 / g)}
+    ax.set(ylim=(g - 0.5, -0.5))
+    style.finish(ax, "Assigned to", "True group")
+    ax.set_yticks(range(g), names, **font)
+    ax.set_xticks(range(g), names, rotation=90 * crowded(names), **font)
+    ax.tick_params(length=0)
+    font["fontsize"] = min(9, 400 / g / max(len(str(counts.max())), 2))
+    for row, column in np.argwhere(counts):
+        colour = "white" if shares[row, column] > 0.55 else style.INK
+        ax.text(column, row, str(counts[row, column]), font, color=colour, ha="center", va="center")
+
+
+def dendrogram(found: Findings, ax: Axes) -> None:
+    assert found.pairwise is not None
+    leaves, places, heights = group_tree(found.pairwise["d2"].to_numpy())
+    ax.plot(heights.T, places.T, color=style.COLOURS[0], lw=1.1)
+    style.finish(ax, "Mahalanobis distance D")
+    ax.set_yticks(range(len(leaves)), style.names(found.model.labels[leaves]), **style.LITERAL)
+    ax.set(xlim=0, ylim=(len(leaves) - 0.5, -0.5))
+    ax.spines["left"].set_visible(False)
+    ax.tick_params(axis="y", length=0)
+
+
+def qq(found: Findings, ax: Axes) -> None:
+    expected, observed = distance_quantiles(found.validation, found.model)
+    step = -(-len(expected) // 400)
+    shown = np.union1d(np.arange(0, len(expected), step), np.arange(len(expected))[-50:])
+    ax.plot(expected[[0, -1]], expected[[0, -1]], color=style.GREY, lw=0.9)
+    ax.plot(expected[shown], observed[shown], "o", color=style.COLOURS[0], markersize=3, mew=0)
+    style.finish(ax, "Expected squared distance", "Observed")

@@ -1,0 +1,87 @@
+"""The report: one page that needs no network and runs no script."""
+
+from dataclasses import replace
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from burnaby.inference.findings import Findings
+from burnaby.report import cautions, methods, sentences
+from burnaby.report.equations import two_group_equation
+from burnaby.report.figures.catalogue import catalogue, render
+from burnaby.report.tables import TABLES, verdict_table
+from burnaby.report.terminal import printable
+
+MOST_ROWS, MOST_COLUMNS = 200, 40
+MOST_TERMS = 40
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("burnaby.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TIP = Markup('<circle class="tip" cx="{:.1f}" cy="{:.1f}" r="3.5"><title>{}</title></circle>')
+
+
+def _figure(found: Findings, name: str) -> dict[str, Any] | None:
+    if (plot := catalogue(found).get(name)) is None:
+        return None
+    ax = plot.blank()
+    ax.figure.dpi = 72  # so that its pixels are the SVG's units
+    points = plot.draw(found, ax)
+    svg = render(ax, "svg").decode()
+    svg, tips = svg[svg.index("<svg") : svg.rindex("</svg>")], ""
+    if points is not None:
+        places, labels = ax.transData.transform(points), found.model.labels[found.views.codes]
+        tips = "".join(
+            _TIP.format(x, 72 * plot.height - y, printable(f"{id[:80]} ({str(label)[:80]})"))
+            for (x, y), id, label in zip(places, found.views.ids, labels, strict=True)
+        )
+    return {"svg": Markup(f"{svg}{tips}</svg>"), "caption": plot.caption}
+
+
+def _table(found: Findings, name: str) -> dict[str, Any] | None:
+    if (table := TABLES[name](found)) is None:
+        return None
+    if name == "unknowns":
+        table = verdict_table(found.model, table.frame, table.title)
+    shown = replace(table, frame=table.frame.iloc[:MOST_ROWS, :MOST_COLUMNS])
+    return {
+        "title": table.title,
+        "header": shown.header(),
+        "rows": list(shown.cells()),
+        "left": shown.left_aligned(),
+        "hidden": table.beyond(shown),
+    }
+
+
+def _render(template: str, found: Findings, **more: Any) -> str:
+    return _TEMPLATES.get_template(template).render(
+        found=found,
+        sentences=sentences,
+        answer=sentences.answer(found),
+        cautions=cautions.cautions(found),
+        get_figure=lambda name: _figure(found, name),
+        get_table=lambda name: _table(found, name),
+        **more,
+    )
+
+
+def page(found: Findings, command: str | None = None) -> str:
+    paragraph = methods.paragraph(found)
+    return _render(
+        "page.html",
+        found,
+        effect=cautions.effect_of_ignoring(found),
+        equation=two_group_equation(found.model) if len(found.model.used) <= MOST_TERMS else [],
+        methods=paragraph,
+        references=methods.references(paragraph),
+        repeat=command or methods.python_call(found),
+    )
+
+
+def notebook_cell(found: Findings) -> str:
+    return _render("cell.html", found)

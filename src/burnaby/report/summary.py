@@ -1,0 +1,75 @@
+"""An analysis on about one screen, with the answer first."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from burnaby.errors import listing
+from burnaby.inference.findings import Findings
+from burnaby.report import sentences
+from burnaby.report.cautions import cautions
+from burnaby.report.equations import two_group_equation
+from burnaby.report.formats import percent
+from burnaby.report.table import Table
+from burnaby.report.tables import TABLES, composition_table, verdict_table
+from burnaby.report.terminal import WIDTH, grid, paragraph, printable
+
+MOST_ROWS = 8
+MOST_TERMS = 15
+
+
+def summary(found: Findings) -> str:
+    setting = {
+        "Data": sentences.data(found),
+        "Ignored": " ".join(sentences.removed(found)),
+        "Rule": sentences.rule(found),
+    }
+    if tested := sentences.tests(found):
+        setting["Test"] = " ".join(tested)
+    blocks = [
+        "\n".join(map(paragraph, sentences.answer(found))),
+        "\n".join(paragraph(text, "Caution  ") for text in cautions(found)),
+        "\n".join(paragraph(text, f"{label:9}") for label, text in setting.items()),
+    ]
+    for name in "tests", "axes", "standardised":
+        if (table := TABLES[name](found)) is None:
+            continue
+        if name == "standardised" and len(table.frame) > MOST_ROWS:
+            largest = table.frame.sort_values("CV1", key=abs, ascending=False, kind="stable")
+            table = replace(table, title=f"{table.title}, largest on CV1 first", frame=largest)
+        if name == "tests" and (tests := found.dimensionality):
+            start = max(min(tests.n_dimensions + 2, len(table.frame)) - MOST_ROWS, 0)
+            title = table.title + " (those before were all rejected)" * bool(start)
+            table = replace(table, title=title, frame=table.frame[start:])
+            if tests.method == "bootstrap" or found.tests.is_combined:
+                table = replace(table, frame=table.frame[["wilks", "p"]])  # F would mislead
+        blocks.append(grid(table, MOST_ROWS, MOST_ROWS))
+    blocks.append(_identification(found))
+    if len(found.model.used) <= MOST_TERMS:
+        blocks.append("\n".join(map(printable, two_group_equation(found.model))))
+    if found.unknowns is not None:
+        title = "Specimens without a group"
+        blocks.append(grid(verdict_table(found.model, found.unknowns, title), MOST_ROWS))
+    if found.composition is not None:
+        blocks.append(grid(composition_table(found.composition)))
+    return "\n\n".join(filter(None, blocks))
+
+
+def _identification(found: Findings) -> str:
+    checked, widths = (
+        found.validation,
+        [max(len(str(label)), 4) + 2 for label in found.model.labels],
+    )
+    rates = checked.rates.iloc[:-1]
+    if sum(widths) + max(widths) <= WIDTH - 26 and len(rates) <= MOST_ROWS:
+        title = "Cross-validated assignments (rows are the true groups), with 95% intervals"
+        frame = pd.concat([checked.confusion, rates.iloc[:, 2:]], axis=1)
+    else:
+        title = "Cross-validated accuracy, worst first, with 95% intervals"
+        frame = rates.sort_values("accuracy", kind="stable")
+    lines = [grid(Table(title, frame, percent), MOST_ROWS)]
+    for kind in "misclassified", "atypical":
+        if ids := listing(checked.doubtful.index[checked.doubtful[kind]], 12):
+            name = found.collection.specimens.id or "row"
+            lines.append(paragraph(f"{kind.capitalize()}, by {name}: {ids}.", "  "))
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""The size and the power of the tests, by simulation."""

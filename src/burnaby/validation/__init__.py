@@ -1,0 +1,1 @@
+"""Rules judged on rows that they were not fitted to."""

@@ -1,0 +1,65 @@
+"""Distances and canonical correlations as they hold for specimens that the rule has not seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from burnaby.core.arrays import Floats
+from burnaby.core.fit import Fit
+from burnaby.data.table import Collection
+from burnaby.validation.folds import FOLDS, fold_fits
+
+
+@dataclass(frozen=True)
+class HeldOutSeparation:
+    distances: Floats  # g × g. Noise makes one negative as often as positive
+    correlations: Floats  # of the scores on each axis with their groups' centroids
+
+    def squared(self, replicates: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each pair's D², with a 95% interval, given each group's number of independent rows."""
+        first, second = np.triu_indices(len(replicates), 1)
+        distances, n = self.distances[first, second], replicates[[first, second]]
+        dof = np.maximum(n.sum(axis=0) - 2, 1)
+        # Each row serves both to fit and to judge, which at worst doubles the variance of a mean.
+        errors = np.sqrt(2 * (1 / n).sum(axis=0) + distances**2 / dof)
+        reach = special.stdtrit(dof, 0.975) * errors
+        low, high = (np.maximum(distances + sign * reach, 0) ** 2 for sign in (-1, 1))
+        return distances * np.abs(distances), low, high
+
+
+def held_out_separation(fit: Fit, collection: Collection) -> HeldOutSeparation:
+    """A pair's distance is the gap between its held-out discriminant scores, over their SD."""
+    whole = fit.rule.moments
+    (g, p), n_axes = whole.means.shape, len(fit.rule.canonical.eigenvalues)
+    means = whole.means - whole.centre
+    counts, sums, squares = np.zeros((3, g, g))
+    products, score_squares, centroid_squares = np.zeros((3, n_axes))
+    for part, folds in fold_fits(fit, collection, FOLDS):
+        for fold, index in folds:
+            if fold is None:
+                continue
+            rule, rows = fold.rule, part.rows.take(index)
+            values, codes = rows.read(slice(None))[:, :p] - whole.centre, rows.codes
+            coefficients = rule.pooled.coefficients(rule.whitened_means)
+            scores, centres = values @ coefficients, means @ coefficients
+            own = centres.diagonal()
+            midpoints = (own[:, None] - centres + centres.T - own) / 2
+            leads = scores[np.arange(len(codes)), codes, None] - scores - midpoints[codes]
+            is_fitted = np.outer(rule.moments.weights[codes], rule.moments.weights) > 0
+            for power, total in enumerate((counts, sums, squares)):
+                np.add.at(total, codes, leads**power * is_fitted)
+
+            axes = slice(min(n_axes, len(rule.canonical.eigenvalues)))
+            scores = values @ rule.canonical.coefficients[:, axes]
+            centroids = rule.canonical.centroids[codes, axes]
+            products[axes] += (scores * centroids).sum(axis=0)
+            score_squares[axes] += (scores**2).sum(axis=0)
+            centroid_squares[axes] += (centroids**2).sum(axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):  # NaN for a group of one
+        leads, scatter = sums / counts, squares - sums**2 / counts
+        distances = (leads + leads.T) / np.sqrt((scatter + scatter.T) / (counts + counts.T - 2))
+        correlations = products / np.sqrt(score_squares * centroid_squares)
+    distances[~np.isfinite(distances)] = np.nan
+    np.fill_diagonal(distances, 0)
+    return HeldOutSeparation(distances, correlations)

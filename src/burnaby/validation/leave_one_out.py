@@ -1,0 +1,67 @@
+"""Leave-one-out for arrays."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from burnaby.core.arrays import Floats, Mask
+from burnaby.core.metric import Shrinkage
+from burnaby.core.rule import posteriors
+from burnaby.data.arrays import rows_of
+from burnaby.data.moments import summarise
+from burnaby.data.rows import Labels
+from burnaby.model.fitting import train
+from burnaby.model.ignore import Ignore
+from burnaby.model.spec import Priors, settings_of
+from burnaby.validation.holdout import leave_each_out
+
+
+@dataclass(frozen=True)
+class LeaveOneOut:
+    """Each row's verdict from the rule fitted without it.
+
+    Attributes:
+        groups: The labels, sorted.
+        predicted: The likeliest group, or None where the row is not assessable.
+        posteriors: n × g, in the order of `groups`; NaN where the row is not assessable.
+        assessable: False for a row, such as a group's only one, without which there is no rule
+            for its group.
+        n_errors: Misclassified rows among the assessable.
+    """
+
+    groups: Labels
+    predicted: Labels
+    posteriors: Floats
+    assessable: Mask
+    n_errors: int
+
+
+def leave_one_out(
+    X: Any,
+    y: Any,
+    *,
+    ignore: Ignore = None,
+    covariates: Any = None,
+    log: bool | None = None,
+    rule: str = "linear",
+    priors: Priors = "proportional",
+    shrinkage: Shrinkage = "auto",
+) -> LeaveOneOut:
+    """Exact leave-one-out classification.
+
+    The result equals refitting everything without each row, the nuisance and the shrinkage
+    included, with the priors of the whole sample.
+    """
+    settings = settings_of(ignore, log, rule, priors, shrinkage)
+    rows = rows_of(X, y, settings, covariates)
+    training = train(summarise(rows, settings.form.quadratic), settings)
+    held = leave_each_out(training.fit, rows)
+    probabilities = posteriors(held.log_densities, training.model.priors).T
+    codes, assessed = probabilities.argmax(axis=1), held.assessed
+    predicted = rows.layout.labels[codes]
+    if not assessed.all():
+        predicted = predicted.astype(object)
+        predicted[~assessed] = None
+    errors = int(np.count_nonzero((codes != rows.codes) & assessed))
+    return LeaveOneOut(rows.layout.labels, predicted, probabilities, assessed, errors)
