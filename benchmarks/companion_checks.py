@@ -52,10 +52,7 @@ class Groups:
 def rejects(design, table, column, rng, alpha=0.05):
     """Whether the first row of a table rejects; for Holm's p, whether any row does."""
     X, y, options = design.sample(rng)
-    result = analysed(X, y, **options)
-    if table == "variables":
-        frame = result.tests.variables(result.model.columns, np.arange(X.shape[1]))
-    elif (frame := getattr(result.tests, table)) is None:
+    if (frame := getattr(analysed(X, y, **options).tests, table)) is None:
         return np.nan
     return (frame[column].min() if column == "p_holm" else frame[column].iloc[0]) <= alpha
 

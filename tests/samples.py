@@ -1,6 +1,7 @@
 """Data and shortcuts that the tests share."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,8 @@ from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.sample import Sample
 from burnaby.data.arrays import rows_of
 from burnaby.data.moments import summarise
-from burnaby.model.fitting import train
-from burnaby.model.spec import settings_of
+from burnaby.model.fitting import fit_rule
+from burnaby.spec.model_spec import ModelSpec
 
 DATA = Path(__file__).parent / "data"
 CRAB_COLUMNS = ["FL", "RW", "CL", "CW", "BD"]
@@ -44,9 +45,10 @@ def frame(X, y, **more):
 
 
 def trained(X, y, ignore=None, covariates=None, weights=None, log=None, **options):
-    log = bool(log)  # simulated measurements are logs already
-    settings = settings_of(ignore, log, **options)
-    return train(summarise(rows_of(X, y, settings, covariates, weights), True), settings)
+    """The fit, and its model without calibration. Simulated measurements are logs already."""
+    spec = ModelSpec.of(ignore, bool(log), **options)
+    fit = fit_rule(summarise(rows_of(X, y, spec, covariates, weights), True), spec)
+    return SimpleNamespace(fit=fit, model=bb.Model(**vars(fit.predictor)))
 
 
 def hypothesis(X, y, *arguments, **options):

@@ -32,7 +32,7 @@ def test_examples(page, tmp_path, monkeypatch):
 
 
 def test_the_methods_page_names_real_tests():
-    source = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
+    source = "".join(path.read_text() for path in Path(__file__).parent.rglob("test_*.py"))
     named = re.findall(r"`(test_\w+)`", (ROOT / "docs/methods.md").read_text())
     assert named
     assert [name for name in named if f"def {name}(" not in source] == []

@@ -1,42 +1,49 @@
 """The main job: from a table of specimens to an answer."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from burnaby.core.metric import Shrinkage
-from burnaby.data.table import Collection
+from burnaby.data.table import read_table
 from burnaby.errors import InputError
 from burnaby.inference.dimensionality import check_test
 from burnaby.inference.findings import Findings
+from burnaby.inference.streamed import gather
 from burnaby.inference.testing import run_tests
-from burnaby.inference.unknowns import identify_unknowns
 from burnaby.io.options import ReadOptions
 from burnaby.io.specimens import read_training
 from burnaby.io.writing import PathLike, make_folder, paths_among, whole_file
-from burnaby.model.fitting import train
-from burnaby.model.ignore import Factor, Ignore, Slope
-from burnaby.model.spec import Priors, require_choice, settings_of
+from burnaby.model.composition import identify_unknowns
+from burnaby.model.fitting import fit_rule
 from burnaby.progress import progress
 from burnaby.report.cautions import cautions
-from burnaby.report.methods import python_call
-from burnaby.report.records import analysis_record
+from burnaby.report.methods import python_call, source_of
+from burnaby.report.records import Json, analysis_record
 from burnaby.report.sentences import answer
 from burnaby.report.spreadsheets import write_xlsx
 from burnaby.report.summary import summary
 from burnaby.report.tables import all_tables
 from burnaby.report.terminal import paragraph
-from burnaby.validation.accuracy import validate
+from burnaby.spec.checks import Given, Seed, require_choice
+from burnaby.spec.ignore import Covariate, Factor, Ignore, Slope
+from burnaby.spec.model_spec import ModelSpec, Priors
+from burnaby.validation.accuracy import Tally
+from burnaby.validation.calibration import calibrated, held_out_sample
 from burnaby.validation.folds import choose_scheme
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 FIGURE_FORMATS = ("svg", "pdf", "png")
 
 
 class Analysis(Findings):
     """The result of `analyze`. It prints as a summary, and renders in a notebook.
+
+    It is a finished value: it pickles, and no longer needs its table.
 
     Attributes:
         model: The fitted `Model`.
@@ -50,11 +57,13 @@ class Analysis(Findings):
         """Every table that applies, by name."""
         return {name: table.frame for name, table in all_tables(self).items()}
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         """What `burnaby analyze --json` prints."""
         return analysis_record(self)
 
-    def plot(self, figure: str = "canonical", *, ax: Any = None, **options: Any) -> Any:
+    def plot(
+        self, figure: str = "canonical", *, ax: "Axes | None" = None, **options: object
+    ) -> "Axes":
         """Draw a figure, and return its Matplotlib axes.
 
         Args:
@@ -124,7 +133,7 @@ class Analysis(Findings):
 
 
 def analyze(
-    table: Any,
+    table: Given,
     *,
     group: str,
     columns: str | Sequence[str] | None = None,
@@ -136,12 +145,13 @@ def analyze(
     rule: str = "linear",
     priors: Priors = "equal",
     shrinkage: Shrinkage = "auto",
-    select: bool | int = False,
+    select: bool = False,
+    select_most: int | None = None,
     folds: int | None = None,
     test: str = "auto",
     alpha: float = 0.05,
     permutations: int | None = None,
-    rng: Any = 0,
+    rng: Seed = 0,
     missing: object = (),
     unknown: object = (),
     sheet: str | int | None = None,
@@ -163,7 +173,8 @@ def analyze(
         rule: "linear" or "quadratic".
         priors: "equal", "proportional", or a mapping by label.
         shrinkage: From 0 to 1. "auto" shrinks only where specimens are few for the measurements.
-        select: Choose measurements by forward selection. A number is the most to keep.
+        select: Choose measurements by forward selection.
+        select_most: Select, and keep at most this many. By default, 10.
         folds: The number of folds in cross-validation. By default, one row is left out at a time.
         test: A `method` of `dimensionality`.
         alpha: The level of the tests.
@@ -176,13 +187,12 @@ def analyze(
         decimal: Its decimal mark, "." or ",".
     """
     given, defaults = dict(locals()), analyze.__kwdefaults__ or {}
-    options = {k: v for k, v in given.items() if k != "table" and repr(v) != repr(defaults.get(k))}
+    changed = (k for k, v in given.items() if k != "table" and repr(v) != repr(defaults.get(k)))
+    options = {name: source_of(given[name]) for name in changed}
     check_test(test, alpha)
-    settings = settings_of(ignore, log, rule, priors, shrinkage, select=select)
-    slopes = [term for term in settings.terms if isinstance(term, Slope)]
-    if unnamed := [term for term in slopes if term.name is None]:
+    spec = ModelSpec.of(ignore, log, rule, priors, shrinkage, None, select, select_most)
+    if unnamed := [term for term in spec.terms(Slope) if term.name is None]:
         raise InputError(f"Give {type(unnamed[0]).__name__} the name of a column of the table.")
-    names: Any = {term.name: isinstance(term, Factor) for term in slopes}
     specimens = read_training(
         table,
         group=group,
@@ -190,24 +200,26 @@ def analyze(
         exclude=exclude,
         id=id,
         unit=unit,
-        covariates=[name for name in names if not names[name]],
-        factors=[name for name in names if names[name]],
+        covariates=[str(term.name) for term in spec.terms(Covariate)],
+        factors=[str(term.name) for term in spec.terms(Factor)],
         options=ReadOptions.of(sheet, encoding, decimal, missing, unknown),
     )
     with progress("Reading") as specimens.progress:
-        collection = Collection(specimens, settings, unit)
-    training = train(collection.summary, settings)
-    scheme = choose_scheme(training.fit, collection, folds)
-    tests = run_tests(training, collection, test, alpha, permutations, rng)
-    with progress("Cross-validating") as specimens.progress:
-        validation = validate(training, collection, scheme)
-    model = replace(
-        training.model,
-        rule=training.model.rule.without_rows(),
-        reference=validation.reference,
-        correction=validation.correction,
-        id_column=specimens.id,
-        inputs=paths_among(table),
-    )
-    unknowns = identify_unknowns(model, collection)
-    return Analysis(training, collection, tests, validation, model, unknowns, scheme, options)
+        dataset, provenance, unlabelled = read_table(specimens, spec, unit)
+    fit = fit_rule(dataset.summary, spec)
+    scheme = choose_scheme(fit, dataset, folds, unit)
+    tests = run_tests(fit, dataset, test, alpha, permutations, rng)
+    tally, gathered = Tally(fit, scheme), None
+    if dataset.reread:
+        with progress("Cross-validating") as specimens.progress:
+            dataset, gathered = gather(fit, dataset, scheme, tests, tally)
+    else:
+        tally.add(dataset.rows)
+    validation, sample = tally.validation(), tally.sample()
+    held = validation.sample
+    if scheme.folds and not (folds or unit or sample.is_whole):
+        held = held_out_sample(fit, sample)  # an estimator has no more, and must get this model
+    model = calibrated(fit, held, provenance.id, paths_among(table))
+    unknowns = identify_unknowns(model, unlabelled, provenance.n_unlabelled)
+    parts = tests, scheme, validation, unknowns, gathered, options
+    return Analysis(model, fit, dataset, provenance, *parts)

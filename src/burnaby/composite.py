@@ -12,6 +12,7 @@ import numpy as np
 from scipy import optimize
 
 from burnaby.core.arrays import Floats, Ints
+from burnaby.core.tolerances import NEGLIGIBLE
 from burnaby.errors import BurnabyError, InputError
 
 __all__ = [
@@ -24,7 +25,13 @@ __all__ = [
     "similar_division",
 ]
 
-LogDensity = Callable[..., Any]
+Given = Any  # the caller's observations, statistics and distributions, of any type
+LogDensity = Callable[..., Given]
+
+SETTLED_POINT = 1e-6  # relative; the likelihood is flat at its maximum, so errs by about the square
+SETTLED_LIKELIHOOD = 1e-9  # in its log: far below any difference that could change a decision
+ROOT_TOLERANCE = 1e-13  # of a cut-off: near rounding error, as bracketing gets there quickly
+LEAST_TAIL = 1e-15  # the smallest chance that can be told from 0 beside 1
 
 
 class ConvergenceError(BurnabyError):
@@ -41,32 +48,32 @@ class Rule:
         if len(self.functions) < 2:
             raise InputError("A rule needs a density for each of two or more hypotheses.")
 
-    def log_likelihoods(self, X: Any) -> Floats:
+    def log_likelihoods(self, X: Given) -> Floats:
         """One row per observation in X, and one column per hypothesis."""
         rows = np.asarray(X) if hasattr(X, "columns") else X
         values = np.array([[np.asarray(f(x)).item() for f in self.functions] for x in rows], float)
         values = values.reshape(-1, len(self.functions))
         if not (usable := np.isfinite(values.max(axis=1))).all():
             raise InputError(
-                f"Observation {usable.argmin()} has the log likelihoods {values[usable.argmin()]}. "
-                "None may be NaN or infinitely large, and one must be finite."
+                f"Observation {usable.argmin()} has the log likelihoods {values[usable.argmin()]}.",
+                "None may be NaN or infinitely large, and one must be finite.",
             )
         return values
 
-    def discriminant(self, X: Any) -> Floats:
+    def discriminant(self, X: Given) -> Floats:
         """The log ratio of the first hypothesis's likelihood to the second's."""
         if len(self.functions) != 2:
-            raise InputError("A discriminant compares two hypotheses. Use log_likelihoods.")
+            raise InputError("A discriminant compares two hypotheses.", "Use log_likelihoods.")
         return -np.diff(self.log_likelihoods(X))[:, 0]
 
-    def predict(self, X: Any) -> Ints:
+    def predict(self, X: Given) -> Ints:
         """The index of the likeliest hypothesis."""
         return np.asarray(self.log_likelihoods(X).argmax(axis=1))
 
 
 def conditional(
     densities: Sequence[LogDensity],
-    statistic: Callable[[Any], Any],
+    statistic: Callable[[Given], Given],
     statistic_densities: Sequence[LogDensity],
 ) -> Rule:
     """The rule given a statistic that is sufficient for the nuisance (eq. 2.3 to 2.5).
@@ -79,15 +86,16 @@ def conditional(
     if len(densities) != len(statistic_densities):
         raise InputError("Each hypothesis needs a density of x and a density of the statistic.")
 
-    def given(of_x: LogDensity, of_t: LogDensity, x: Any) -> Any:
+    def given(of_x: LogDensity, of_t: LogDensity, x: Given) -> Given:
         return of_x(x) - of_t(statistic(x))
 
-    return Rule(
-        [partial(given, *pair) for pair in zip(densities, statistic_densities, strict=True)]
-    )
+    pairs = zip(densities, statistic_densities, strict=True)
+    return Rule([partial(given, *pair) for pair in pairs])
 
 
-def ancillary(statistic: Callable[[Any], Any], statistic_densities: Sequence[LogDensity]) -> Rule:
+def ancillary(
+    statistic: Callable[[Given], Given], statistic_densities: Sequence[LogDensity]
+) -> Rule:
     """The rule from a statistic whose distribution is free of the nuisance (eq. 2.6).
 
     Args:
@@ -97,7 +105,9 @@ def ancillary(statistic: Callable[[Any], Any], statistic_densities: Sequence[Log
     return Rule([partial(lambda f, x: f(statistic(x)), f) for f in statistic_densities])
 
 
-def maximised_likelihood(densities: Sequence[LogDensity], start: Any, bounds: Any = None) -> Rule:
+def maximised_likelihood(
+    densities: Sequence[LogDensity], start: Given, bounds: Given = None
+) -> Rule:
     """The rule from each hypothesis's greatest likelihood (eq. 2.7).
 
     The search is local. A search that does not converge raises `ConvergenceError`.
@@ -108,27 +118,28 @@ def maximised_likelihood(densities: Sequence[LogDensity], start: Any, bounds: An
         bounds: A (low, high) pair for each parameter, with None for no limit.
     """
 
-    def greatest(density: LogDensity, x: Any) -> float:
+    search = partial(optimize.minimize, method="Nelder-Mead", bounds=bounds)
+
+    def greatest(density: LogDensity, x: Given) -> float:
+        def loss(nuisance: Floats) -> float:
+            return -float(np.asarray(density(x, nuisance)).item())
+
         point = np.atleast_1d(np.asarray(start(x) if callable(start) else start, dtype=float))
         best = np.inf
         for _ in range(10):  # a simplex can collapse early, so restart until nothing is gained
-            limits = {"xatol": 1e-6 * (1 + np.abs(point).max()), "fatol": 1e-9}
+            limits = {
+                "xatol": SETTLED_POINT * (1 + np.abs(point).max()),
+                "fatol": SETTLED_LIKELIHOOD,
+            }
             with np.errstate(all="ignore"):
-                found = optimize.minimize(  # type: ignore[call-overload]
-                    lambda nuisance: -float(np.asarray(density(x, nuisance)).item()),
-                    point,
-                    method="Nelder-Mead",
-                    bounds=bounds,
-                    options=limits,
-                )
+                found = search(loss, point, options=limits)
             if not np.isfinite(found.fun):
                 break
-            if found.success and best - found.fun <= 1e-9:
+            if found.success and best - found.fun <= SETTLED_LIKELIHOOD:
                 return -float(found.fun)
             point, best = found.x, found.fun
-        raise ConvergenceError(
-            f"The likelihood of {x} has no maximum near the start. Give a better start, or bounds."
-        )
+        cause = f"The likelihood of {x} has no maximum near the start."
+        raise ConvergenceError(cause, "Give a better start, or bounds.")
 
     return Rule([partial(greatest, density) for density in densities])
 
@@ -150,7 +161,11 @@ class Division:
 
 
 def similar_division(
-    first: Any, second: Any, *, ratio: float | None = None, weights: Sequence[float] | None = None
+    first: Given,
+    second: Given,
+    *,
+    ratio: float | None = None,
+    weights: Sequence[float] | None = None,
 ) -> Division:
     """The cut-off for a given ratio of the two errors, or for their least weighted sum.
 
@@ -174,28 +189,28 @@ def similar_division(
     return _discrete(first, second, given, balance=weights is None)
 
 
-def _continuous(first: Any, second: Any, weights: Floats, balance: bool) -> Division:
-    def objective(cutoff: Any) -> Any:
+def _continuous(first: Given, second: Given, weights: Floats, balance: bool) -> Division:
+    def objective(cutoff: Given) -> Given:
         sign = -1 if balance else 1
         return weights[0] * first.cdf(cutoff) + sign * weights[1] * second.sf(cutoff)
 
-    tails = np.geomspace(1e-15, 0.5, 300)
+    tails = np.geomspace(LEAST_TAIL, 0.5, 300)
     grid = np.sort([f(tails) for each in (first, second) for f in (each.ppf, each.isf)], axis=None)
     if balance:
-        found = optimize.root_scalar(objective, bracket=(grid[0], grid[-1]), xtol=1e-13)
+        found = optimize.root_scalar(objective, bracket=(grid[0], grid[-1]), xtol=ROOT_TOLERANCE)
         cutoff, converged = found.root, found.converged
     else:
         grid = np.unique(grid)
         best = int(np.clip(objective(grid).argmin(), 1, len(grid) - 2))
         span = grid[best - 1], grid[best + 1]
-        least = optimize.minimize_scalar(objective, bounds=span, options={"xatol": 1e-10})
+        least = optimize.minimize_scalar(objective, bounds=span, options={"xatol": NEGLIGIBLE})
         cutoff, converged = float(least.x), least.success
     if not converged:
         raise ConvergenceError("No cut-off was found for these distributions.")
     return Division(float(cutoff), (float(first.cdf(cutoff)), float(second.sf(cutoff))))
 
 
-def _discrete(first: Any, second: Any, weights: Floats, balance: bool) -> Division:
+def _discrete(first: Given, second: Given, weights: Floats, balance: bool) -> Division:
     if any(np.ndim(each) != 1 or not len(each) or np.isnan(each).any() for each in (first, second)):
         raise InputError("Give two continuous distributions, or two arrays of simulated values.")
     values = np.union1d(first, second)

@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from functools import partial
 
 PATIENCE = 0.7  # seconds
 _SHOWN: list[str] = []  # one bar at a time
@@ -14,10 +14,10 @@ _SHOWN: list[str] = []  # one bar at a time
 def progress(label: str) -> Iterator[Callable[[float], None]]:
     """Yields a function to call with the share of the work that is done."""
     start, wanted = time.monotonic(), bool(sys.stderr and sys.stderr.isatty())
-    bar: Any = None
+    update: Callable[..., None] | None = None
 
     def show(done: float) -> None:
-        nonlocal bar
+        nonlocal update
         if wanted and not _SHOWN and done < 1 and time.monotonic() - start > PATIENCE:
             from rich.console import Console
             from rich.progress import Progress
@@ -25,9 +25,9 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
             _SHOWN.append(label)
             stack.callback(_SHOWN.remove, label)
             bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-            stack.enter_context(bar).add_task(label, total=1)
-        if bar is not None:
-            bar.update(bar.task_ids[0], completed=done)
+            update = partial(bar.update, stack.enter_context(bar).add_task(label, total=1))
+        if update is not None:
+            update(completed=done)
 
     with ExitStack() as stack:
         yield show

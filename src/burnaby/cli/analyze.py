@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
@@ -11,16 +11,17 @@ from burnaby import analysis, datasets
 from burnaby.cli import parsing
 from burnaby.cli.options import Alpha, Decimal, Encoding, Id, Json, Missing, Seed, Sheet
 from burnaby.cli.streams import tell
-from burnaby.errors import InputError
+from burnaby.errors import InputError, Message
 from burnaby.io.writing import check_output, paths_among, whole_file
-from burnaby.model.ignore import Growth
-from burnaby.model.spec import require_choice, require_probability
 from burnaby.report.equations import classification_equations
+from burnaby.report.flags import as_flag
 from burnaby.report.records import dumps
-from burnaby.report.simulations import plan_text
+from burnaby.report.simulations import plan_record, plan_text
 from burnaby.report.summary import summary
 from burnaby.report.terminal import printable
 from burnaby.simulation.planning import plan_study
+from burnaby.spec.checks import require_choice, require_probability
+from burnaby.spec.ignore import Growth
 
 
 def analyze(
@@ -119,7 +120,8 @@ def analyze(
         rule=rule,
         priors=parsing.priors(priors),
         shrinkage=parsing.shrinkage(shrinkage),
-        select=select if select_most is None else select_most,
+        select=select,
+        select_most=select_most,
         folds=folds,
         test=test,
         alpha=alpha,
@@ -131,13 +133,14 @@ def analyze(
         encoding=encoding,
         decimal=decimal,
     )
+    result = replace(result, wording=as_flag)
     study, notices = None, result.notices
     if plan is not None:
         require_probability(plan, "--plan")
         try:
             study = plan_study(result, power=plan, alpha=alpha, rng=seed)
         except InputError as error:  # the analysis stands without it
-            notices = [*notices, f"There is no plan. {error}"]
+            notices = [*notices, Message("There is no plan. ", error.message)]
     if save:
         result.model.save(save)
     if report:
@@ -147,7 +150,7 @@ def analyze(
     if figures:
         result.save_figures(figures, figure_format)
     if json:
-        print(dumps(result.to_dict() | ({"plan": asdict(study)} if study else {})), flush=True)
+        print(dumps(result.to_dict() | ({"plan": plan_record(study)} if study else {})), flush=True)
     else:
         print(summary(result))
         if equations:

@@ -14,7 +14,7 @@ from burnaby.cli.streams import tell
 from burnaby.core.blocks import ahead
 from burnaby.io.writing import check_output, paths_among
 from burnaby.model.composition import composition as estimate_composition
-from burnaby.model.identification import ATYPICAL, Classifier, open_unknowns
+from burnaby.model.identification import ATYPICAL, Identifier
 from burnaby.model.model import load
 from burnaby.progress import progress
 from burnaby.report.formats import counted
@@ -52,21 +52,23 @@ def classify(
         check_output(output, paths_among(model, file))
     fitted = load(model) if priors is None else load(model).with_priors(parsing.priors(priors))
     reading = {"sheet": sheet, "encoding": encoding, "decimal": decimal, "missing": missing}
-    specimens = open_unknowns(fitted, file, id, ",".join(exclude or ()) or (), **reading)
-    classifier = Classifier(fitted, specimens.columns)
-    shares = estimate_composition(classifier, specimens.batches()) if composition else None
+    excluded = ",".join(exclude or ()) or ()
+    identifier = Identifier.of_table(fitted, file, id, fitted.id_column, excluded, **reading)
+    specimens = identifier.specimens
+    assert specimens is not None
+    shares = estimate_composition(identifier) if composition else None
     totals = pd.Series(0, ["specimen", "incomplete", "with too little to classify", "atypical"])
 
     told: set[str] = set()
 
     def warn() -> None:
-        for notice in specimens.notices + classifier.notices:
+        for notice in specimens.notices + identifier.notices:
             if notice not in told:
                 told.add(notice)
                 tell(notice)
 
     def frames() -> Iterator[pd.DataFrame]:
-        for frame in ahead(classifier.frames(specimens.batches(), atypical)):
+        for frame in ahead(identifier.frames(atypical)):
             flags = frame["n_missing"] > 0, frame["predicted"].isna(), frame["atypical"]
             totals[:] += [len(frame), *(flag.sum() for flag in flags)]
             yield frame

@@ -6,9 +6,9 @@ from burnaby.core.growth import AXES
 from burnaby.core.metric import Shrinkage
 from burnaby.errors import InputError, listing
 from burnaby.io.specimens import read_directions
-from burnaby.model.ignore import Covariate, Directions, Factor, Growth, Size, Term
-from burnaby.model.powers import Powers
-from burnaby.model.spec import Priors
+from burnaby.spec.ignore import Covariate, Directions, Factor, Growth, Size, Term
+from burnaby.spec.model_spec import Priors
+from burnaby.spec.powers import Powers
 
 
 def _parts(text: str) -> tuple[str, str, str, int | None]:
@@ -84,4 +84,4 @@ def roots(text: str) -> list[float]:
     try:
         return [float(each) for each in text.replace(",", " ").split()]
     except ValueError:
-        raise InputError(f"--theta takes numbers such as 0.4,0.2, not {text!r}.") from None
+        raise InputError(f"--roots takes numbers such as 0.4,0.2, not {text!r}.") from None

@@ -9,14 +9,14 @@ from burnaby.cli import parsing
 from burnaby.cli.options import Alpha, Json, Seed
 from burnaby.errors import InputError
 from burnaby.report.records import dumps
-from burnaby.report.simulations import hwang_text, plan_text, size_text
+from burnaby.report.simulations import hwang_text, plan_record, plan_text, size_text
 from burnaby.simulation.hwang import hwang_tables
 from burnaby.simulation.planning import plan_study
 from burnaby.simulation.size import simulate_size
 
 Theta = Annotated[
     str,
-    Option("--theta", "--roots", metavar="0.4,0.2", help="The non-zero population roots."),
+    Option("--roots", "--theta", metavar="0.4,0.2", help="The non-zero population roots."),
 ]
 Variables = Annotated[int | None, Option(help="The number of variables, less any ignored.")]
 Groups = Annotated[int | None, Option(help="The number of groups.")]
@@ -43,7 +43,7 @@ def simulate(
         return
     if hwang or variables is None or groups is None or error_df is None:
         raise InputError(
-            "Give either --hwang, or a design such as --theta 0.4,0.2 --variables 4 --groups 6 "
+            "Give either --hwang, or a design such as --roots 0.4,0.2 --variables 4 --groups 6 "
             "--error-df 50."
         )
     found = simulate_size(
@@ -88,4 +88,4 @@ def plan(
         n_replicates=replicates,
         rng=seed,
     )
-    print(dumps(asdict(found)) if json else plan_text(found))
+    print(dumps(plan_record(found)) if json else plan_text(found))

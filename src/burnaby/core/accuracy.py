@@ -11,10 +11,10 @@ import numpy as np
 from scipy import special
 
 from burnaby.core.arrays import Floats, Ints, Mask
+from burnaby.core.tolerances import ROUNDING
 
 UPPER = 0.975  # the upper end of a 95% interval
 Z = float(special.ndtri(UPPER))
-TINY = 1e-12  # stands in for a sum of zero, which cannot be divided by
 
 # What cross-validation multiplies the binomial variance by, on pure noise. Any two rows push each
 # other's scores the same way, which adds φ(0)² = 1/2π to a variance of 1/4. Selection is less
@@ -60,7 +60,7 @@ def accuracy_intervals(
         effects, fair = 1 + (DESIGN_EFFECT_OF_SELECTION - 1) * noise, rates
     else:
         effects, fair = 1 + (DESIGN_EFFECT - 1) * noise, _fair_rates(rates, sizes, n_columns, noise)
-    guesses = weights @ shares  # the accuracies of the same verdicts, dealt out at random
+    guesses = weights @ shares  # the accuracies of the same verdicts, assigned at random
 
     found = np.full((len(n) + 1, 3), np.nan)
     found[:-1][n > 0] = _limits(rates, fair, guesses, sizes / effects).T[n > 0]
@@ -84,7 +84,7 @@ def _wilson(rate: Floats, size: Floats | float, z: float) -> Floats:
 
 
 def _fair_rates(rates: Floats, sizes: Floats, n_columns: int, noise: Floats) -> Floats:
-    """The most that the groups might score if a held-out row's own group were not one short.
+    """The most that the groups might score if a held-out row's group were not one short.
 
     The shortfall adds m/n(n - 1) to the row's squared distance from it, where the difference
     between two such distances has the variance 8m/n over the noise's share.
@@ -116,7 +116,7 @@ def _sizes_in_units(tallies: Tallies, rates: Floats) -> Floats:
     """
 
     def total(values: Floats | Ints) -> Floats:
-        return np.maximum(np.bincount(tallies.groups, values, len(rates)), TINY)
+        return np.maximum(np.bincount(tallies.groups, values, len(rates)), ROUNDING)  # never 0
 
     n, units = total(tallies.n), np.bincount(tallies.groups, minlength=len(rates))
     dof = np.maximum(units - 1, 1)

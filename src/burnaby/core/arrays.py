@@ -1,13 +1,15 @@
 """Array types, and the few matrix helpers that the core shares."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
+from burnaby.core.tolerances import CANCELLED, NEGLIGIBLE
+
 Floats = NDArray[np.float64]
-Ints = NDArray[np.integer[Any]]
+Ints = NDArray[np.integer]
 Mask = NDArray[np.bool_]
+
+NEARLY_LARGEST = 0.999  # of the largest element, so that rounding cannot choose between equals
 
 
 def row_basis(rows: Floats) -> Floats:
@@ -16,7 +18,7 @@ def row_basis(rows: Floats) -> Floats:
         return np.zeros((*rows.shape[:-2], 0, rows.shape[-1]))
     lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
     _, values, basis = np.linalg.svd(rows / np.where(lengths, lengths, 1), full_matrices=False)
-    real = values > 1e-10
+    real = values > NEGLIGIBLE
     return basis[real] if rows.ndim == 2 else basis * real[..., None]
 
 
@@ -25,12 +27,14 @@ def project_off(rows: Floats, basis: Floats) -> Floats:
     return rows - (rows @ basis.mT) @ basis if basis.size else rows
 
 
-def widest_angle(own: Floats, shared: Floats) -> float:
-    """The largest principal angle between two sets of rows, in degrees; NaN if `own` spans less."""
-    own, shared = row_basis(own), row_basis(shared)
-    if not len(own) or len(own) < len(shared):
+def widest_angle(rows: Floats, shared: Floats) -> float:
+    """The largest principal angle between two sets of rows, in degrees; NaN if `rows` span less."""
+    from scipy.linalg import subspace_angles  # slow to import
+
+    rows, shared = row_basis(rows), row_basis(shared)
+    if not len(rows) or len(rows) < len(shared):
         return np.nan
-    return float(np.degrees(np.arccos(min(np.linalg.svd(own @ shared.T)[1][-1], 1))))
+    return float(np.degrees(subspace_angles(rows.T, shared.T).max()))
 
 
 def descending_eigh(matrix: Floats) -> tuple[Floats, Floats]:
@@ -42,14 +46,12 @@ def descending_eigh(matrix: Floats) -> tuple[Floats, Floats]:
 def inverse_root(matrix: Floats) -> Floats:
     """The symmetric inverse square root of a positive definite matrix whose scale is about 1."""
     roots, vectors = np.linalg.eigh(matrix)
-    root: Floats = (vectors / np.sqrt(np.maximum(roots, 1e-13))[..., None, :]) @ vectors.mT
-    return root
+    return np.asarray(vectors / np.sqrt(np.maximum(roots, CANCELLED))[..., None, :] @ vectors.mT)
 
 
 def squared_norms(rows: Floats) -> Floats:
     """The squared length of each row."""
-    norms: Floats = np.einsum("...i,...i->...", rows, rows)
-    return norms
+    return np.asarray(np.einsum("...i,...i->...", rows, rows))
 
 
 def signed(rows: Floats) -> Floats:
@@ -57,7 +59,7 @@ def signed(rows: Floats) -> Floats:
     if not rows.size:
         return rows
     size = np.abs(rows)
-    first = (size > 0.999 * size.max(axis=1, keepdims=True)).argmax(axis=1)
+    first = (size > NEARLY_LARGEST * size.max(axis=1, keepdims=True)).argmax(axis=1)
     return rows * np.where(rows[np.arange(len(rows)), first] < 0, -1.0, 1.0)[:, None]
 
 

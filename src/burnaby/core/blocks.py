@@ -4,8 +4,8 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -23,8 +23,8 @@ class _Cores:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._blas: Any = None
-        self._limit: Any = None
+        self._blas: ThreadpoolController | None = None
+        self._limit = ExitStack()
         self._borrowers = 0
         self._cores = 1
 
@@ -35,7 +35,7 @@ class _Cores:
                 self._blas = self._blas or ThreadpoolController().select(user_api="blas")
                 allowed = [library["num_threads"] for library in self._blas.info()]
                 self._cores = min(allowed, default=os.cpu_count() or 1)
-                self._limit = self._blas.limit(limits=1)
+                self._limit.enter_context(self._blas.limit(limits=1))
             self._borrowers += 1
         try:
             yield self._cores
@@ -43,7 +43,7 @@ class _Cores:
             with self._lock:
                 self._borrowers -= 1
                 if not self._borrowers:
-                    self._limit.restore_original_limits()
+                    self._limit.close()
 
 
 _CORES = _Cores()

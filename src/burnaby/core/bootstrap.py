@@ -13,12 +13,15 @@ from itertools import pairwise
 import numpy as np
 
 from burnaby.core.arrays import Floats, Ints, inverse_root, squared_norms
-from burnaby.core.blocks import map_blocks
+from burnaby.core.blocks import BLOCK_CELLS, map_blocks
 from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.scatter import Scatter
+from burnaby.core.tolerances import SLACK
 
-# Gives a stack of G, and the same with noise added for rows that have no residual of their own.
+# Gives G, draws × (g + c) × m, and the same with noise added for rows that have no residual.
 Draw = Callable[[np.random.Generator, int], tuple[Floats, Floats]]
+LEAST_RESIDUAL = 1e-8  # of 1 - leverage: below this a residual is rounding error
+WIDEST_RATIO = 1e3  # by which signal or noise is scaled up: more would only add rounding error
 
 
 @dataclass(frozen=True)
@@ -44,20 +47,20 @@ def sign_flips(model: Hypothesis) -> Noise:
     order = np.argsort(sample.codes, kind="stable")
     centred, codes = sample.residuals()[order], sample.codes[order]
     columns, residuals = centred @ model.regressors, centred @ model.residuals(model.whitener)
-    # A group's own column of the design is zero outside it, and a plain sum is far quicker.
+    # A group's column of the design is zero outside it, and a plain sum is far quicker.
     g, shares = len(sample.moments.weights), np.zeros(len(codes))
     if sample.design is None:
         shares = 1 / np.sqrt(sample.moments.weights[codes])
     else:
         g, columns = 0, np.hstack([sample.orthonormal_design()[order], columns])
     free = 1 - shares**2 - squared_norms(columns)
-    bound = free < 1e-8  # such as a group's only row
-    residuals /= np.sqrt(np.where(bound, np.inf, free))[:, None]
+    is_fitted = free < LEAST_RESIDUAL  # such as a group's only row
+    residuals /= np.sqrt(np.where(is_fitted, np.inf, free))[:, None]
     whitener = inverse_root(residuals.T @ residuals)
     residuals = residuals @ whitener
     (n, m), ends = residuals.shape, np.searchsorted(codes, np.arange(g + 1))
-    stand_ins = np.hstack([codes[bound, None] == np.arange(g), columns[bound]])
-    stand_ins[:, :g] *= shares[bound, None]
+    stand_ins = np.hstack([codes[is_fitted, None] == np.arange(g), columns[is_fitted]])
+    stand_ins[:, :g] *= shares[is_fitted, None]
     summands = residuals * shares[:, None]
 
     def draw(rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
@@ -75,20 +78,17 @@ def sign_flips(model: Hypothesis) -> Noise:
     return Noise(draw, whitener, variances, np.bincount(codes, free).astype(float), columns, codes)
 
 
-def _root(scatter: Scatter, coefficients: Floats) -> Floats:
-    return Scatter(scatter.among(coefficients)).root()
-
-
 def group_normals(model: Hypothesis) -> Noise:
     """The limit of `sign_flips` for many rows, which needs only each group's moments."""
     moments, m = model.sample.moments, model.whitener.shape[1]
     regressors, residuals = model.regressors, model.residuals(model.whitener)
     scale, c = np.sqrt(model.n2 / moments.total), regressors.shape[1]
+    pooled = np.eye(m) / moments.total**0.5
     spreads = [
-        _root(own, residuals) * scale / np.sqrt(n - 1) if n > 1 else np.eye(m) / moments.total**0.5
-        for own, n in zip(moments.by_group, moments.weights, strict=True)
+        Scatter(each.among(residuals)).root() * scale / np.sqrt(n - 1) if n > 1 else pooled
+        for each, n in zip(moments.by_group, moments.weights, strict=True)
     ]
-    designs = [_root(own, regressors).T for own in moments.by_group]
+    designs = [Scatter(scatter.among(regressors)).root().T for scatter in moments.by_group]
 
     def draw(rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
         G = np.zeros((count, len(spreads) + c, m))
@@ -114,12 +114,12 @@ class Bootstrap:
         observed = model.matrix(contrasts)
         self.tails = model.roots(observed).tails
         self.left, values, self.right = np.linalg.svd(observed @ noise.whitener, False)
-        self.signal = self.left * np.minimum(values, 1e3)  # more would only add rounding error
+        self.signal = self.left * np.minimum(values, WIDEST_RATIO)
         self.mixture = model.mixture(contrasts)
         self.scale_error = self._scale_error()
 
     def _scale_error(self) -> float:
-        """1/df for the scale of the noise, beyond what the draws' own error scatter shows.
+        """1/df for the scale of the noise, beyond what the draws' error scatter shows.
 
         A small group weighs as much as any in H, and little in E, so the error in its spread
         does not cancel between them. Welch's degrees of freedom for each give the excess,
@@ -134,10 +134,10 @@ class Bootstrap:
     def exceedances(self, rng: np.random.Generator, count: int, hypotheses: Ints) -> Ints:
         """For each hypothesis, how many of `count` draws reach its observed S_d."""
         G, filled = self.noise.draw(rng, count)
-        if self.scale_error > 1e-9:
+        if self.scale_error > SLACK:
             scales = np.sqrt(rng.chisquare(1 / self.scale_error, count) * self.scale_error)
-            filled = filled / np.maximum(scales, 1e-3)[:, None, None]
-        step = max((1 << 15) // G[0].size, 1)
+            filled = filled / np.maximum(scales, 1 / WIDEST_RATIO)[:, None, None]
+        step = max(BLOCK_CELLS // 4 // G[0].size, 1)
         found = map_blocks(lambda b: self._count(G[b], filled[b], hypotheses), count, step)
         return np.asarray(np.sum(found, axis=0))
 
@@ -148,7 +148,7 @@ class Bootstrap:
         if m > 2 * (s + n1 + G.shape[1]):  # only the span of these rows matters
             span = np.linalg.qr(np.concatenate([right, noise, G], axis=1).mT, mode="r")
             right, noise, G = np.split(np.asarray(span).mT, [s, s + n1], axis=1)
-        error = np.eye(G.shape[2]) * (1 + 1e-9) - G.mT @ G
+        error = np.eye(G.shape[2]) * (1 + SLACK) - G.mT @ G
         whitener = np.linalg.inv(np.linalg.cholesky(error)).mT
         white, turned = noise @ whitener, right @ whitener
         # Deleting the d rows or columns that hold the signal bounds S_d from above, by
@@ -161,8 +161,8 @@ class Bootstrap:
             bounds -= _trailing(right @ error @ right.mT)
         counts = []
         for d in hypotheses:
-            open_ = bounds[:, d] >= self.tails[d]
-            rows = white[open_] + self.signal[:, :d] @ turned[open_, :d]
+            unsettled = bounds[:, d] >= self.tails[d]
+            rows = white[unsettled] + self.signal[:, :d] @ turned[unsettled, :d]
             roots = np.linalg.eigvalsh(rows @ rows.mT if n1 <= m else rows.mT @ rows)
             tails = np.log1p(np.maximum(roots[:, : s - d], 0)).sum(axis=1)
             counts.append(int((tails >= self.tails[d]).sum()))

@@ -7,6 +7,7 @@ from scipy import special
 
 from burnaby.core.arrays import Floats
 from burnaby.core.hypothesis import Hypothesis
+from burnaby.core.tolerances import NEGLIGIBLE
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,7 @@ class BoxM:
         """How many of `count` random regroupings of the n × m whitened residuals reach M."""
         ends, found = np.cumsum(self.dofs + 1).astype(int)[:-1], 0
         for _ in range(count):
-            groups = [
-                rows - rows.mean(axis=0) for rows in np.split(rng.permutation(residuals), ends)
-            ]
+            groups = (g - g.mean(axis=0) for g in np.split(rng.permutation(residuals), ends))
             scatters = np.array([rows.T @ rows for rows in groups])
             found += _statistic(scatters, self.dofs) >= self.statistic
         return found
@@ -66,7 +65,7 @@ def _statistic(scatters: Floats, dofs: Floats) -> float:
 
 
 def box_m(model: Hypothesis) -> BoxM | None:
-    """None unless every group's own covariance has an inverse."""
+    """None unless every group's covariance has an inverse."""
     moments = model.sample.moments
     if not moments.by_group or model.space.singular:
         return None
@@ -76,6 +75,6 @@ def box_m(model: Hypothesis) -> BoxM | None:
     whitener = space.whitener
     scatters = np.array([each.subset(slice(model.p)).among(whitener) for each in moments.by_group])
     roots = np.linalg.eigvalsh(scatters)
-    if (roots[:, 0] <= 1e-10 * roots[:, -1]).any():
+    if (roots[:, 0] <= NEGLIGIBLE * roots[:, -1]).any():
         return None
     return BoxM(_statistic(scatters, moments.weights - 1), moments.weights - 1, whitener)

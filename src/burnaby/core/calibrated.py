@@ -8,7 +8,10 @@ its weight are both determinants, so its roots are never computed.
 import numpy as np
 
 from burnaby.core.arrays import Floats
+from burnaby.core.tolerances import TINY
 from burnaby.core.wilks import Roots
+
+LEAST_ROOT = 1e-100  # stands in for a zero root; its inverse squared is still finite
 
 
 def null_matrices(
@@ -39,21 +42,21 @@ def _log_determinants(diagonal: Floats, squares: Floats, ceilings: Floats) -> Fl
 def calibrated_p(roots: Roots, d: int, rng: np.random.Generator, draws: int) -> Floats:
     """The p-value that only d roots are non-zero, for a sample or a stack that shares the draws.
 
-    The sample counts as one of the draws, with its own weight. That keeps the test valid
+    The sample counts as one of the draws, with its weight. That keeps the test valid
     however uneven the weights are (Harrison 2012).
     """
     if not d:
         return roots.p_values("rao")[..., 0]
     diagonal, squares = null_matrices(rng, roots.m - d, roots.n1 - d, roots.n2 - d, draws)
-    shares = np.maximum(roots.values / (1 + roots.values), 1e-100)
+    shares = np.maximum(roots.values / (1 + roots.values), LEAST_ROOT)
     kept, rest = shares[..., :d], shares[..., d:]
     drawn = _log_determinants(diagonal, squares, kept).sum(axis=-2) / 2
-    gaps = np.maximum(1 - rest[..., None, :] / kept[..., None], 1e-300)
-    own = np.log(gaps).sum(axis=(-2, -1)) / 2
-    top = np.maximum(drawn.max(axis=-1), own)
-    weights, own = np.exp(drawn - top[..., None]), np.exp(own - top)
+    gaps = np.maximum(1 - rest[..., None, :] / kept[..., None], TINY)
+    observed = np.log(gaps).sum(axis=(-2, -1)) / 2
+    top = np.maximum(drawn.max(axis=-1), observed)
+    weights, observed = np.exp(drawn - top[..., None]), np.exp(observed - top)
     beyond = -_log_determinants(diagonal, squares, np.ones(())) >= roots.tails[..., d, None]
-    p = (own + (weights * beyond).sum(axis=-1)) / (own + weights.sum(axis=-1))
+    p = (observed + (weights * beyond).sum(axis=-1)) / (observed + weights.sum(axis=-1))
     return np.asarray(np.maximum(p, 1 / (1 + draws)))
 
 

@@ -8,7 +8,11 @@ import numpy as np
 from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_norms
 from burnaby.core.moments import Moments
 from burnaby.core.scatter import Scatter
+from burnaby.core.tolerances import ROUNDING
 from burnaby.errors import InputError
+
+LEAST_SEPARATION = 1e-6  # of the largest root: a hundred times what is dropped as no dimension
+LEAST_WEIGHT = 1e-4  # of a column in a dependency: its square is the tolerance of the rank
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Complement:
     scale: Floats  # their roots of within-group sums of squares
     removed: Floats  # orthonormal rows that span the nuisance, after scaling
     roots: Floats  # of the scaled within-group scatter that is left
-    vectors: Floats  # in rows
+    vectors: Floats  # roots × columns
     singular: bool  # the groups differ in a direction in which no group varies
 
     @property
@@ -36,7 +40,7 @@ class Complement:
         return (rows if len(self.columns) == self.width else rows[..., self.columns]) / self.scale
 
     def coefficients(self, rows: Floats) -> Floats:
-        """Linear functions of the scaled columns, as p × k coefficients of the user's own."""
+        """Linear functions of the scaled columns, as p × k coefficients of the user's columns."""
         coefficients = np.zeros((self.width, len(rows)))
         coefficients[self.columns] = (rows / self.scale).T
         return coefficients
@@ -65,21 +69,22 @@ def complement(moments: Moments, directions: Floats, columns: Ints) -> Complemen
     if not len(roots):
         raise InputError(
             f"Nothing is left to compare: ignoring {len(removed)} direction(s) takes all the "
-            f"variation within groups from {len(columns)} measurement(s). "
-            "Ignore fewer axes or add measurements."
+            f"variation within groups from {len(columns)} measurement(s).",
+            "Ignore fewer axes or add measurements.",
         )
     singular = False
     if len(roots) + len(removed) < len(columns):
         between = project_off(moments.between[:, columns] / scale, removed)
         unexplained = squared_norms(project_off(between, vectors)).sum()
-        singular = bool(unexplained > 1e-6 * roots[0] + 1e-12 * squared_norms(between).sum())
+        rounding = ROUNDING * squared_norms(between).sum()
+        singular = bool(unexplained > LEAST_SEPARATION * roots[0] + rounding)
     return Complement(width, columns, scale, removed, roots, vectors, singular)
 
 
 def dependencies(space: Complement) -> list[Ints]:
     """For each exact linear dependency within groups, the columns that take part in it."""
     spanned = np.vstack([space.removed, space.vectors])
-    involved = np.flatnonzero(1 - squared_norms(spanned.T) > 1e-8)
+    involved = np.flatnonzero(1 - squared_norms(spanned.T) > LEAST_WEIGHT**2)
     count = len(space.columns) - len(spanned)
     if count > 20:
         return [space.columns[involved]]
@@ -91,4 +96,4 @@ def dependencies(space: Complement) -> list[Ints]:
         row /= row[pivot]
         others = np.arange(count) != index
         rows[others] -= np.outer(rows[others, pivot], row)
-    return [space.columns[involved[np.abs(row) > 1e-4]] for row in rows]
+    return [space.columns[involved[np.abs(row) > LEAST_WEIGHT]] for row in rows]

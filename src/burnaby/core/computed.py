@@ -5,13 +5,13 @@ it gives huge coefficients, and it lets size leak past a nuisance that takes it 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from burnaby.core.arrays import Floats, Ints, row_basis, squared_norms
 from burnaby.core.moments import Moments
+from burnaby.core.scatter import rescaled
+from burnaby.core.tolerances import ROUNDING
 
 MOST_COLUMNS = 300  # wider tables are spectra or outlines, whose columns all but repeat by nature
 MOST_COMPUTED = 30  # likewise
@@ -20,9 +20,10 @@ MOST_DECIMALS = 8
 ROWS_SAMPLED = 64  # for the decimals: so many are never all round by chance
 MOST_ROUNDINGS = 4.5  # residual over rounding variance. Computed columns reach 4, where curved
 MOST_UNEXPLAINED = 0.01  # of a column's variance, as coarse but real ones are near rounding too
-EXACT = 1e-9  # an unexplained share that is no more than the machine's own rounding
+EXACT = 1e-9  # an unexplained share that is no more than the machine's rounding
 UNLIKE_A_LENGTH = 0.5  # on size, a ratio's slope is near 0 and an area's near twice a length's
 ALONG_THE_NUISANCE = 0.25  # squared cosine, past which a relation is what is being ignored
+SUM_TOLERANCE = 0.05  # weights fitted to rounded parts come this near to 1
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Computed:
     is_constant_sum: bool
 
 
-def rounding_steps(values: NDArray[Any], resolution: float) -> Floats:
+def rounding_steps(values: Floats, resolution: float) -> Floats:
     """Each column's last decimal place, such as 0.1; or 0 if it does not look rounded."""
     steps = np.zeros(values.shape[1])
     if len(steps) > MOST_COLUMNS:
@@ -65,9 +66,9 @@ def computed_columns(
     found: list[Computed] = []
     while len(found) <= MOST_COMPUTED:
         sds = np.sqrt(total.diagonal()[columns])
-        correlations = total[np.ix_(columns, columns)] / sds / sds[:, None]
+        correlations = rescaled(total[np.ix_(columns, columns)], sds)
         try:
-            factor = np.linalg.cholesky(correlations + EXACT / 1e3 * np.eye(len(columns)))
+            factor = np.linalg.cholesky(correlations + ROUNDING * np.eye(len(columns)))
         except np.linalg.LinAlgError:  # so many exact relations that none is worth naming
             return []
         left = factor.diagonal() * sds  # the root sum of squares of each column's residuals
@@ -86,7 +87,7 @@ def computed_columns(
         errors = np.sqrt(squared_norms((relations[:place] / left[:place, None]).T))[:place]
         is_part = np.abs(relations[place, :place]) > errors * np.sqrt(allowed[place]) / 2
         weights = relations[place, :place][is_part]
-        is_sum = not is_logged and np.allclose(weights, 1, atol=0.05)
+        is_sum = not is_logged and np.allclose(weights, 1, atol=SUM_TOLERANCE)
         found.append(Computed(int(columns[place]), np.sort(columns[:place][is_part]), is_sum))
         columns = np.delete(columns, place)
     return []

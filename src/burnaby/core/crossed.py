@@ -11,10 +11,15 @@ from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_no
 from burnaby.core.moments import Moments
 from burnaby.core.sample import Sample
 from burnaby.core.scatter import Scatter
+from burnaby.core.tolerances import TINY
 
 FEWEST_CONTRASTS = 3  # residual degrees of freedom within units, to judge their effect by
 LARGEST_RATIO = 1e6  # of the variance between units to that within: a mean never quite vanishes
-CONTRAST, SHARED_UNIT, FIRST_GROUP = 0, 1, 2  # strata; the units of one group each have their own
+CONTRAST, SHARED_UNIT, FIRST_GROUP = (
+    0,
+    1,
+    2,
+)  # strata; the units of one group have one for each group
 
 
 def _rotated(values: Floats, places: Ints) -> tuple[Floats, Floats]:
@@ -61,7 +66,7 @@ def blocked_sample(
         weights, strata = np.sqrt(sizes / sizes.sum())[None], np.array([SHARED_UNIT])
     else:
         total = _residual_variances(shapes_between, design_between)[0]
-        ratios = total / np.maximum(noise, total / LARGEST_RATIO + 1e-300)
+        ratios = total / np.maximum(noise, total / LARGEST_RATIO + TINY)
         effect = max(ratios.mean() - 1, 0) / sizes.mean()
         weights = 1 / np.sqrt(1 + sizes * effect)
         strata = np.where(sizes > 1, SHARED_UNIT, FIRST_GROUP + codes[starts])

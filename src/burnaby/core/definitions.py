@@ -10,15 +10,18 @@ import numpy as np
 
 from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_norms
 from burnaby.core.factor import LEAST_UNIQUE_SHARE
-from burnaby.core.growth import AXES, Axis, GrowthAxes, growth_axes
+from burnaby.core.growth import AXES, Axis, GrowthAxes
 from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.nuisance import SLOPE_ALPHA
 from burnaby.core.sample import Sample
+from burnaby.core.scatter import rescaled
+from burnaby.core.tolerances import TINY
 from burnaby.errors import NotTestableError
 
 WORST_AXIS = 10.0  # degrees of standard error, past which the data do not define a growth axis
-LEAST_SIZE = 0.01  # the share of isometric size that must be left for it to measure growth
-LEAST_PIVOT = 1e-6  # the share of a regressor that the others must leave, for it to be its own
+LEAST_SIZE = 0.01  # the share of isometric size that must be left for it to stand for growth
+LEAST_PIVOT = 1e-6  # the share of a regressor that the others must leave, for it to be distinct
+SAME_MAXIMUM = 0.01  # relative gap in unique SDs: far above the error of convergence
 
 
 def size_score(known: Floats, columns: Ints) -> Floats | None:
@@ -39,10 +42,9 @@ def with_size(rows: Floats, score: Floats, centre: Floats) -> Floats:
 
 
 def _under(model: Hypothesis, axis: Axis, start: Floats | None = None) -> Hypothesis:
-    nuisance, within = model.nuisance, model.sample.moments.within
-    removed = np.vstack([nuisance.known, nuisance.slopes])
-    growth = growth_axes(axis, within, model.columns, removed, nuisance.growth.count, start)
-    return replace(model, nuisance=replace(nuisance, growth=growth))
+    within, count = model.sample.moments.within, model.nuisance.growth.count
+    nuisance = model.nuisance.with_growth(within, model.columns, axis, count, start)
+    return replace(model, nuisance=nuisance)
 
 
 def axis_error(model: Hypothesis, axis: Axis | None) -> float:
@@ -59,12 +61,12 @@ def growth_definitions(model: Hypothesis, axis: Axis | None) -> dict[str, Hypoth
     if (error := axis_error(model, axis)) > WORST_AXIS:
         raise NotTestableError(
             f"The data do not define the growth axis: its standard error is {error:.0f}°, and "
-            f"tests need {WORST_AXIS:.0f}° or less. Ignore size, or a covariate that measures "
-            "size, instead."
+            f"tests need {WORST_AXIS:.0f}° or less.",
+            "Ignore size, or a covariate that measures size, instead.",
         )
-    models: dict[str, Hypothesis] = {axis or AXES[0]: model}
     if axis is not None:
-        return models
+        return {axis: model}
+    models: dict[str, Hypothesis] = {AXES[0]: model}
     for name in AXES[1:]:
         if axis_error(other := _under(model, name), name) <= WORST_AXIS:
             models[name] = other
@@ -86,7 +88,7 @@ def _rival_factor(model: Hypothesis, standardised: Hypothesis) -> Hypothesis | N
     explained = squared_norms(standardised.nuisance.growth.directions.T)[columns]
     middle = np.maximum(1 - explained / squares, LEAST_UNIQUE_SHARE)
     rival = _under(model, "factor", np.minimum(middle**3 / (scale**2 / squares) ** 2, 1))
-    is_same = np.allclose(rival.nuisance.growth.scale[columns], scale, rtol=0.01, atol=0)
+    is_same = np.allclose(rival.nuisance.growth.scale[columns], scale, rtol=SAME_MAXIMUM, atol=0)
     return None if is_same else rival
 
 
@@ -99,11 +101,10 @@ def size_definitions(model: Hypothesis, sized: Sample, score: Floats) -> dict[st
     flat = replace(model.nuisance, growth=GrowthAxes.none(model.p))
     on_size = replace(model, nuisance=replace(flat, known=np.vstack([flat.known, score])))
     size, square = np.eye(2)
-    if (curved := _holding(on_size, sized, [size, square])) is None:
-        models = {"size": _holding(on_size, sized, [size])}
-    elif curved.is_singular:
-        models = {"size": curved}
-    elif _curvature_p(curved) <= SLOPE_ALPHA:
+    curved = _holding(on_size, sized, [size, square])
+    if curved and curved.is_singular:
+        models: dict[str, Hypothesis | None] = {"size": curved}
+    elif curved and _curvature_p(curved) <= SLOPE_ALPHA:
         models = {"size": curved, "curved factor": _holding(model, sized, [square])}
     else:
         models = {"size": _holding(on_size, sized, [size])}
@@ -118,8 +119,8 @@ def _holding(model: Hypothesis, sized: Sample, held: list[Floats]) -> Hypothesis
     regressors = np.zeros((count + c, width + 2))
     regressors[:count, width:], regressors[count:, :width] = held, nuisance.regressors
     gram = regressors @ cross[:, p:] @ regressors.T
-    scale = np.sqrt(np.maximum(gram.diagonal(), 1e-300))
-    if np.linalg.eigvalsh(gram / scale / scale[:, None])[0] < LEAST_PIVOT:
+    scale = np.sqrt(np.maximum(gram.diagonal(), TINY))
+    if np.linalg.eigvalsh(rescaled(gram, scale))[0] < LEAST_PIVOT:
         return None
     # Each regressor is freed of those before it, and then the held ones go last.
     freed = np.asarray(np.linalg.solve(np.linalg.cholesky(gram), regressors), float)

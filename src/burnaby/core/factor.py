@@ -9,7 +9,8 @@ M the scatter along them, the slope of minus twice the log likelihood is diag(P 
 import numpy as np
 
 from burnaby.core.arrays import Floats, Mask, descending_eigh, project_off, row_basis, squared_norms
-from burnaby.core.scatter import Scatter, projected_eigh
+from burnaby.core.scatter import Scatter, projected_eigh, rescaled
+from burnaby.core.tolerances import NEGLIGIBLE
 
 LEAST_UNIQUE_SHARE = 0.005  # as in R's factanal: no column is taken to be free of noise
 CONVERGED = 1e-10  # the largest change in t; Newton's steps pass it in one leap
@@ -35,7 +36,7 @@ def unique_shares(
     lowest = np.where(is_identified, np.log(LEAST_UNIQUE_SHARE), 0)[..., None]
     if scatter.rooted:
         return np.exp(_by_rescaling(scatter.array / sds, directions, n_factors, lowest))
-    correlations = scatter.array / sds[..., None] / sds[..., None, :]
+    correlations = rescaled(scatter.array, sds)
     logs = np.maximum(np.log(0.5 if start is None else start), lowest) + np.zeros(sds.shape)
     stacks = [each.reshape(-1, *each.shape[sds.ndim - 1 :]) for each in (correlations, logs)]
     directions = directions.reshape(len(stacks[0]), -1 if directions.size else 0, p)
@@ -44,7 +45,7 @@ def unique_shares(
 
 
 def _by_rescaling(rows: Floats, directions: Floats, n_factors: int, lowest: Floats) -> Floats:
-    """With more columns than rows, they hardly interact, so each moves to make its own slope 0."""
+    """With more columns than rows, they hardly interact, so each moves to make its slope 0."""
     logs = np.zeros(rows.shape[1])
     for _ in range(MOST_STEPS):
         scale = np.exp(logs / 2)
@@ -63,7 +64,7 @@ def _by_rescaling(rows: Floats, directions: Floats, n_factors: int, lowest: Floa
 def _by_newton(
     correlations: Floats, directions: Floats, n_factors: int, logs: Floats, lowest: Floats
 ) -> Floats:
-    """Newton's method within bounds, for a stack. Each member stops once it has converged."""
+    """Newton's method within bounds, for a stack (s × p × p). Each stops once it converges."""
     active = np.arange(len(logs))
     for done in range(MOST_STEPS):
         here, floor = logs[active], lowest[active]
@@ -86,7 +87,7 @@ def _by_newton(
 def _spectrum(correlations: Floats, directions: Floats, logs: Floats) -> tuple[Floats, ...]:
     scale = np.exp(logs / 2)
     removed = row_basis(directions / scale[:, None])
-    roots, vectors = projected_eigh(correlations / scale[:, None] / scale[..., None], removed)
+    roots, vectors = projected_eigh(rescaled(correlations, scale), removed)
     return roots, project_off(vectors, removed), removed
 
 
@@ -122,9 +123,8 @@ def factor_errors(
     inverse = np.linalg.pinv(curvature[np.ix_(is_free, is_free)], hermitian=True)
     by_slope = (other / gaps)[:, None] * products @ inverse
     by_scatter = np.diag(1 / gaps) + 2 * by_slope @ products.T * (other - 1) / gaps
-    covariance = (
-        by_scatter * factor * other
-    ) @ by_scatter.T + 2 * by_slope @ spread**2 @ by_slope.T
+    covariance = (by_scatter * factor * other) @ by_scatter.T
+    covariance += 2 * by_slope @ spread**2 @ by_slope.T
     covariance /= np.sqrt(np.outer(other, other))
     return np.asarray(np.einsum("aiaj->aij", covariance.reshape((n_factors, len(others)) * 2)))
 
@@ -135,5 +135,5 @@ def _downhill(slope: Floats, curvature: Floats) -> Floats:
         np.linalg.cholesky(curvature)
     except np.linalg.LinAlgError:
         roots, vectors = np.linalg.eigh(curvature)
-        curvature = (vectors * (np.abs(roots[:, None]) + LEAST_CURVATURE / 1e3)) @ vectors.mT
+        curvature = (vectors * (np.abs(roots[:, None]) + NEGLIGIBLE)) @ vectors.mT
     return np.asarray(-np.linalg.solve(curvature, slope[..., None])[..., 0], float)

@@ -1,7 +1,7 @@
 """Growth as the leading principal axes within groups, on one of three scales.
 
 The first principal axis of the measurements as they stand is growth only if every column has the
-same noise. Dividing each by its SD, or by the SD of its own noise, frees the axis from the units.
+same noise. Dividing each by its SD, or by the SD of its noise, frees the axis from the units.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ import numpy as np
 from burnaby.core.arrays import Floats, Ints, Mask, row_basis, signed
 from burnaby.core.factor import LEAST_UNIQUE_SHARE, factor_errors, unique_shares
 from burnaby.core.scatter import Scatter
+from burnaby.core.tolerances import SLACK
 from burnaby.errors import InputError
 
 Axis = Literal["factor", "standardised", "principal"]
@@ -32,9 +33,8 @@ class GrowthAxes:
 
     @staticmethod
     def none(p: int) -> "GrowthAxes":
-        return GrowthAxes(
-            0, np.ones(p), np.zeros(0), np.zeros((0, p)), np.zeros((0, p)), np.zeros(p, bool)
-        )
+        no_rows = np.zeros((0, p))
+        return GrowthAxes(0, np.ones(p), np.zeros(0), no_rows, no_rows, np.zeros(p, bool))
 
     @property
     def directions(self) -> Floats:
@@ -73,9 +73,8 @@ def growth_scale(
     """What to divide each column by. It takes stacks, and a `start`, as `unique_shares` does."""
     if axis == "principal":
         return np.ones(scatter.diagonal().shape)
-    if axis == "standardised":
-        return np.sqrt(scatter.diagonal())
-    return np.sqrt(scatter.diagonal() * unique_shares(scatter, removed, count, start))
+    shares = unique_shares(scatter, removed, count, start) if axis == "factor" else 1
+    return np.sqrt(scatter.diagonal() * shares)
 
 
 def growth_axes(
@@ -95,11 +94,12 @@ def growth_axes(
     if count > len(roots):
         raise InputError(
             f"Cannot ignore {count} growth axes: the measurements vary within "
-            f"groups in only {len(roots)} dimension(s). Ask for fewer axes."
+            f"groups in only {len(roots)} dimension(s).",
+            "Ask for fewer axes.",
         )
     vectors, is_free = np.zeros((len(roots) + len(basis), p)), np.zeros(p, bool)
     vectors[:, columns] = np.vstack([signed(axes), basis])
     if axis == "factor":
         shares = scale[columns] ** 2 / scatter.diagonal()
-        is_free[columns] = (shares > LEAST_UNIQUE_SHARE + 1e-9) & (shares < 1 - 1e-9)
+        is_free[columns] = (shares > LEAST_UNIQUE_SHARE + SLACK) & (shares < 1 - SLACK)
     return GrowthAxes(count, scale, roots, vectors[: len(roots)], vectors[len(roots) :], is_free)

@@ -20,6 +20,7 @@ from burnaby.core.arrays import Floats, Ints, inverse_root, signed
 from burnaby.core.complement import Complement, complement
 from burnaby.core.nuisance import Nuisance
 from burnaby.core.sample import Sample
+from burnaby.core.tolerances import ROUNDING
 from burnaby.core.wilks import Roots
 from burnaby.errors import NotTestableError
 
@@ -34,8 +35,7 @@ def deflate(columns: Floats, inflation: Floats) -> Floats:
         return columns
     basis, values, _ = np.linalg.svd(inflation, full_matrices=False)
     change = 1 / np.sqrt(1 + values**2) - 1
-    deflated: Floats = columns + basis @ (change[..., None] * (basis.mT @ columns))
-    return deflated
+    return np.asarray(columns + basis @ (change[..., None] * (basis.mT @ columns)))
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class Hypothesis:
         return self.sample.moments.dof - len(self.nuisance.regressors) - self.nuisance.growth.count
 
     def leaving(self, directions: Floats) -> Complement:
-        measured = self.sample.moments.pooled().subset(slice(self.p))
-        return complement(measured, directions, self.columns)
+        moments = self.sample.moments.pooled().subset(slice(self.p))
+        return complement(moments, directions, self.columns)
 
     @cached_property
     def space(self) -> Complement:
@@ -76,17 +76,17 @@ class Hypothesis:
     @cached_property
     def whitener(self) -> Floats:
         """p × m coordinates in which the residual scatter is I. Raises SingularError."""
-        rank = self.space.rank
-        if self.n2 < rank:
+        if self.n2 < (rank := self.space.rank):
             raise SingularError(
                 "The number of dimensions cannot be tested: the within-group covariance has no "
-                f"inverse, with {rank} dimensions and {max(self.n2, 0):.0f} degrees of freedom. "
-                "Use fewer measurements or more specimens."
+                f"inverse, with {rank} dimensions and {max(self.n2, 0):.0f} degrees of freedom.",
+                "Use fewer measurements or more specimens.",
             )
         if self.space.singular:
             raise SingularError(
                 "The number of dimensions cannot be tested: some combination of the measurements "
-                "separates the groups and never varies within them. Leave out one of its columns."
+                "separates the groups and never varies within them.",
+                "Leave out one of its columns.",
             )
         whitener = signed(self.space.whitener.T).T  # so that rounding cannot change random draws
         if not len(self.nuisance.regressors):
@@ -102,7 +102,7 @@ class Hypothesis:
         columns = np.zeros((moments.means.shape[1], c + self.nuisance.growth.count))
         columns[self.p :, :c] = covariates.T
         columns[: self.p, c:] = self.nuisance.growth.scores
-        gram = moments.within.among(columns) + 1e-12 * np.eye(columns.shape[1])
+        gram = moments.within.among(columns) + ROUNDING * np.eye(columns.shape[1])
         return np.asarray(np.linalg.solve(np.linalg.cholesky(gram), columns.T).T, float)
 
     def residuals(self, coordinates: Floats) -> Floats:

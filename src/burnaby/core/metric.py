@@ -59,11 +59,7 @@ def metric(
     target = shrinkage * float(roots.sum()) / dof / m
     variances = (1 - shrinkage) * roots / dof + target
     unseen = m - len(roots)
-    return Metric(
-        space,
-        vectors,
-        space.coefficients(vectors / np.sqrt(variances)[:, None]),
-        target if unseen else 0.0,
-        float(np.log(variances).sum() + (unseen * np.log(target) if unseen else 0)),
-        shrinkage,
-    )
+    axes = space.coefficients(vectors / np.sqrt(variances)[:, None])
+    log_determinant = np.log(variances).sum() + (unseen * np.log(target) if unseen else 0)
+    floor = target if unseen else 0.0
+    return Metric(space, vectors, axes, floor, float(log_determinant), shrinkage)

@@ -1,11 +1,13 @@
 """Maximum-likelihood mixing proportions."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from burnaby.core.arrays import Floats, Ints
 from burnaby.core.rule import posteriors
+from burnaby.core.tolerances import TINY
 from burnaby.errors import InputError
 
 PRECISION = 1e-13  # of the general search: close to the rounding error in its loss
@@ -15,6 +17,9 @@ MOST_NEWTON_GROUPS = 20  # with more, many shares meet their bounds and Newton's
 NEWTON_STEPS = 10  # from a nearby start it takes about four
 SMALL_SHARE = 0.01  # below this, one step may take a share to zero
 NEWTON_SLOPE = 1e-6  # leaves an error far below that of a quantile of a few hundred draws
+LEAST_LOG_RATIO = -1e3  # past where exp gives 0, so it only keeps the products finite
+LEAST_GAIN = 1e-14  # in log likelihood from one more step: its rounding error
+LEAST_FACTOR = 1e-3  # on the log densities: at zero or below they would be lost or reversed
 
 
 def mixing_proportions(
@@ -39,17 +44,9 @@ def mixing_proportions(
         return float(value), slope
 
     shares = np.full(g, 1 / g)
+    search = partial(optimize.minimize, jac=True, method="L-BFGS-B", bounds=[(0, None)] * g)
     for _ in range(10):  # the search can stop early near a bound; a fresh start carries it on
-        bounds = [(0, None)] * g
-        found = optimize.minimize(
-            loss,
-            shares,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=bounds,
-            tol=PRECISION,
-            options={"gtol": slope_tolerance},
-        )
+        found = search(loss, shares, tol=PRECISION, options={"gtol": slope_tolerance})
         shares = found.x / found.x.sum()
         if loss(shares)[1].min() > -SETTLED_SLOPE:
             return np.asarray(shares)
@@ -102,11 +99,11 @@ class Correction:
         A standard normal prior about no correction keeps it finite where groups do not overlap.
         """
         (g, n), rows = log_densities.shape, np.arange(len(codes))
-        x = np.maximum(log_densities - log_densities.max(axis=0), -1e3)
+        x = np.maximum(log_densities - log_densities.max(axis=0), LEAST_LOG_RATIO)
         counts, prior = np.bincount(codes, minlength=g), Correction.none(g).values
         values = np.zeros(g + 1)
         for _ in range(40):
-            chances = posteriors(values[0] * x + values[1:, None], counts / max(n, 1) + 1e-300)
+            chances = posteriors(values[0] * x + values[1:, None], counts / max(n, 1) + TINY)
             gaps, totals = x - (chances * x).sum(axis=0), chances.sum(axis=1)
             information = np.diag(np.append((chances * gaps**2).sum(), totals) + 1)
             information[0, 1:] = information[1:, 0] = (chances * gaps).sum(axis=1)
@@ -114,10 +111,10 @@ class Correction:
             slope = np.append(gaps[codes, rows].sum(), counts - totals) + prior - values
             step = np.linalg.solve(information, slope)
             values += step / max(np.abs(step).max(), 1)
-            if step @ slope < 1e-14:
+            if step @ slope < LEAST_GAIN:
                 break
         variances = np.linalg.inv(information).diagonal() - np.append(0, np.full(g, 1 / g))
-        values[0] = np.clip(values[0], 1e-3, 1)
+        values[0] = np.clip(values[0], LEAST_FACTOR, 1)
         return Correction(values, np.sqrt(np.maximum(variances, 0)))
 
     def redrawn(self, rng: np.random.Generator) -> "Correction":

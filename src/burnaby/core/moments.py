@@ -9,6 +9,7 @@ import numpy as np
 from burnaby.core.arrays import Floats, Ints, Mask
 from burnaby.core.blocks import block_rows, share_blocks
 from burnaby.core.scatter import Scatter
+from burnaby.core.tolerances import CANCELLED
 
 EPSILON = float(np.finfo(np.float64).eps)
 
@@ -70,8 +71,8 @@ class Moments:
         gaps = gaps * np.sqrt(self.weights * share)[:, None]
         within = self.within + other.within + Scatter.of_rows(gaps[gaps.any(axis=1)])
         by_group = tuple(
-            mine + theirs + Scatter.of_rows(gap[None])
-            for mine, theirs, gap in zip(self.by_group, other.by_group, gaps, strict=False)
+            first + second + Scatter.of_rows(gap[None])
+            for first, second, gap in zip(self.by_group, other.by_group, gaps, strict=False)
         )
         return Moments(weights, means, within, by_group)
 
@@ -101,14 +102,13 @@ class Moments:
         """
         level = np.sqrt(self.weights @ self.means**2 / self.total)
         rounding = 8 * EPSILON * level + resolution * np.where(logged, 1, level)
-        steady: Mask = squares <= self.total * rounding**2
-        return steady
+        return np.asarray(squares <= self.total * rounding**2)
 
 
 def _downdate(whole: Scatter, part: Scatter) -> Scatter:
     """whole - part, with exact zeros for the variables that varied only in the part."""
     left = whole.matrix() - part.matrix()
-    varies = left.diagonal() > 1e-13 * whole.diagonal()
+    varies = left.diagonal() > CANCELLED * whole.diagonal()
     return Scatter(left * np.outer(varies, varies))
 
 
@@ -143,8 +143,7 @@ def group_moments(
 def _group_sums(rows: Floats, codes: Ints, n_groups: int) -> Floats:
     """The sum of each group's rows. A product with indicators is quickest for few groups."""
     if n_groups <= 48:
-        sums: Floats = (codes == np.arange(n_groups)[:, None]).astype(float) @ rows
-        return sums
+        return np.asarray((codes == np.arange(n_groups)[:, None]).astype(float) @ rows)
     width = rows.shape[1]
     cells = (codes[:, None] * width + np.arange(width)).ravel()
     return np.asarray(np.bincount(cells, rows.ravel(), n_groups * width), float).reshape(-1, width)
@@ -185,16 +184,14 @@ class _Sums:
             self.products[0] += moved.T @ moved
             return
         for group in np.flatnonzero(added):
-            own = moved.compress(codes == group, axis=0)
-            self.products[group] += own.T @ own
+            members = moved.compress(codes == group, axis=0)
+            self.products[group] += members.T @ members
 
     def moments(self) -> Moments:
         offsets = self.sums / np.where(self.weights, self.weights, 1)[:, None]
         excess = offsets * np.sqrt(self.weights)[:, None]
-        by_group = tuple(
-            Scatter(product - np.outer(row, row))
-            for product, row in zip(self.products, excess if self.by_group else (), strict=False)
-        )
+        pairs = zip(self.products, excess, strict=True) if self.by_group else ()
+        by_group = tuple(Scatter(product - np.outer(row, row)) for product, row in pairs)
         within = self.products.sum(axis=0) if self.by_group else self.products[0]
         within -= excess.T @ excess
         return Moments(self.weights, self.origins + offsets, Scatter(within), by_group)
@@ -216,5 +213,6 @@ def _rooted_moments(
         offsets /= np.where(totals, totals, 1)[:, None]
         residuals -= offsets[codes]
         residuals *= np.sqrt(weights)[:, None]
-        own = tuple(Scatter(residuals[codes == j], True) for j in range(n_groups * by_group))
-        return Moments(totals, origins + offsets, Scatter(residuals, True), own)
+        kept = range(n_groups) if by_group else ()
+        scatters = tuple(Scatter(residuals[codes == j], rooted=True) for j in kept)
+        return Moments(totals, origins + offsets, Scatter(residuals, rooted=True), scatters)

@@ -1,6 +1,6 @@
 """Where B comes from: known directions, then slopes on covariates, then growth axes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,17 +20,7 @@ from burnaby.core.wilks import Roots, first_accepted
 from burnaby.errors import InputError
 
 SLOPE_ALPHA = 0.05
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What to remove from p measurements. Variables past the first p are covariates."""
-
-    known: Floats  # k × p
-    slope_axes: int = 0  # the fewest covariate directions to remove
-    test_slopes: bool = False  # remove more where the data establish them
-    growth_axes: int = 0
-    growth_axis: Axis | None = None  # None for the factor axis, tested under every definition
+CLOSEST_TO_ONE = 1 - 1e-13  # for a squared correlation, so that its root stays finite
 
 
 @dataclass(frozen=True)
@@ -60,25 +50,26 @@ class Nuisance:
         """Every row of B."""
         return np.vstack([self.known, self.estimated])
 
-
-def estimate_nuisance(moments: Moments, plan: Plan, columns: Ints, covariates: Ints) -> Nuisance:
-    """Estimate B from the `columns` and `covariates` that vary within groups."""
-    p = plan.known.shape[1]
-    regressors = np.zeros((0, moments.means.shape[1] - p))
-    slopes, kept = np.zeros((0, p)), 0
-    if len(covariates):
-        regressors, slopes, kept = _slopes(moments, plan, columns, covariates)
-    growth = GrowthAxes.none(p)
-    if plan.growth_axes:
-        removed, axis = np.vstack([plan.known, slopes[:kept]]), plan.growth_axis or "factor"
-        growth = growth_axes(axis, moments.within, columns, removed, plan.growth_axes)
-    return Nuisance(plan.known, regressors, slopes, kept, growth)
+    def with_growth(
+        self, within: Scatter, columns: Ints, axis: Axis, count: int, start: Floats | None = None
+    ) -> "Nuisance":
+        """The same, with growth estimated in what the other directions leave."""
+        removed = np.vstack([self.known, self.slopes])
+        return replace(self, growth=growth_axes(axis, within, columns, removed, count, start))
 
 
-def _slopes(
-    moments: Moments, plan: Plan, columns: Ints, covariates: Ints
-) -> tuple[Floats, Floats, int]:
-    p = plan.known.shape[1]
+def estimate_slopes(
+    moments: Moments, known: Floats, columns: Ints, covariates: Ints, least: int, is_tested: bool
+) -> Nuisance:
+    """B without growth, from the `columns` and `covariates` that vary within groups.
+
+    Variables past the p columns of `known` are the covariates. At `least` so many of their
+    directions are removed, and more if that `is_tested` and the data establish them.
+    """
+    p = known.shape[1]
+    if not len(covariates):
+        regressors = np.zeros((0, moments.means.shape[1] - p))
+        return Nuisance(known, regressors, np.zeros((0, p)), 0, GrowthAxes.none(p))
     cross = moments.within.rows(slice(p, None))
     scatter = Scatter(cross[:, p:]).subset(covariates)
     scale = np.sqrt(scatter.diagonal())
@@ -87,33 +78,32 @@ def _slopes(
     regressors[:, covariates] = vectors / np.sqrt(roots)[:, None] / scale
     slopes = regressors @ cross[:, :p]
 
-    space = complement(moments.pooled().subset(slice(p)), plan.known, columns)
-    available = min(len(slopes), space.rank)
-    if plan.slope_axes > available:
+    space = complement(moments.pooled().subset(slice(p)), known, columns)
+    if least > (available := min(len(slopes), space.rank)):
         raise InputError(
-            f"Cannot ignore {plan.slope_axes} axes: the covariates and factors have only "
-            f"{available} direction(s) among these measurements. Lower n_axes."
+            f"Cannot ignore {least} axes: the covariates and factors have only {available} "
+            "direction(s) among these measurements.",
+            "Ask for fewer axes.",
         )
     if not space.singular and moments.dof - len(slopes) >= space.rank:
         whitened = slopes @ space.whitener
-        rotation, kept = established_slopes(whitened @ whitened.T, space.rank, moments.dof, plan)
+        rotation, found = established_slopes(whitened @ whitened.T, space.rank, moments.dof)
         regressors = signed(rotation @ regressors)
-        return regressors, regressors @ cross[:, :p], int(kept)
-    scaled = project_off(space.scaled(slopes), space.removed)
-    rotation = descending_eigh(scaled @ scaled.T)[1]
-    count = available if plan.test_slopes else plan.slope_axes
-    return rotation @ regressors, rotation @ slopes, count
+    else:  # too wide for the test, so all are taken as real
+        scaled = project_off(space.scaled(slopes), space.removed)
+        regressors, found = descending_eigh(scaled @ scaled.T)[1] @ regressors, np.array(available)
+    count = max(int(found), least) if is_tested else least
+    return Nuisance(known, regressors, regressors @ cross[:, :p], count, GrowthAxes.none(p))
 
 
-def established_slopes(explained: Floats, m: int, dof: float, plan: Plan) -> tuple[Floats, Ints]:
-    """Rotate c orthonormal regressors to canonical form, and count those to remove.
+def established_slopes(explained: Floats, m: int, dof: float) -> tuple[Floats, Ints]:
+    """Rotate c orthonormal regressors to canonical form, and count those with an effect.
 
     `explained` is G E⁻¹ G' for their slopes G, or a stack of such. Its roots are the squared
     canonical correlations within groups, which Rao's sequential F tests.
     """
     c = explained.shape[-1]
     correlations, rotation = descending_eigh(explained)
-    correlations = np.clip(correlations[..., :m], 0, 1 - 1e-13)
+    correlations = np.clip(correlations[..., :m], 0, CLOSEST_TO_ONE)
     roots = Roots(correlations / (1 - correlations), m, c, dof - c)
-    found = first_accepted(roots.p_values("rao"), SLOPE_ALPHA)
-    return rotation, np.maximum(found * plan.test_slopes, plan.slope_axes)
+    return rotation, first_accepted(roots.p_values("rao"), SLOPE_ALPHA)

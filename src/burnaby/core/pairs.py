@@ -8,9 +8,11 @@ import numpy as np
 from burnaby.core.arrays import Floats, project_off, row_basis, squared_norms
 from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.spreads import FTest, Spreads
+from burnaby.core.tolerances import TINY
 from burnaby.core.wilks import Roots, f_tail
 
 BISECTIONS = 50  # halve a range of e⁴⁰ until nothing printed can change
+MOST_DOF = 1e9  # F has long since reached its limit, and its tail loses accuracy beyond
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Pairs:
         residuals = project_off(model.residuals(model.whitener), self._slopes)
         scatters = np.array([stratum.scatter.among(residuals) for stratum in strata])
         spreads = Spreads.of(scatters, np.array([stratum.dof for stratum in strata]), True)
-        # The pair's own root belongs to the combination of rows that the slopes leave.
+        # The pair's root belongs to the combination of rows that the slopes leave.
         least = np.linalg.eigh(self._matrices @ self._matrices.mT)[1][..., 0]
         mixed = np.einsum("ij,ijk->ik", least, model.mixture(self._contrasts[0]))
         weights = np.column_stack([squared_norms(mixed @ stratum.design.T) for stratum in strata])
@@ -60,7 +62,7 @@ class Pairs:
             return None
         seen = project_off(model.adjusted(contrasts)[0][:, 0] @ model.whitener, self._slopes)
         # The error in the nuisance adds to the difference's variance what it took from the root.
-        variances = variances * np.maximum(squared_norms(seen) / np.maximum(root, 1e-300), 1)
+        variances = variances * np.maximum(squared_norms(seen) / np.maximum(root, TINY), 1)
         noise, df1, df2 = (np.full(len(root), float(each)) for each in (m, m, n2 - m + 1))
         if not is_pooled and (test := self.unequal):
             noise, df1 = test.expected * (n2 - m), np.minimum(test.df1 * n2 / (n2 - m), m)
@@ -76,6 +78,6 @@ def _noncentrality(f: Floats, df1: Floats, df2: Floats, tail: float) -> Floats:
     for _ in range(BISECTIONS):
         middle = (low + high) / 2
         mean, spread = df1 + np.expm1(middle), df1 + 2 * np.expm1(middle)
-        is_below = f_tail(f * df1 / mean, np.minimum(mean**2 / spread, 1e9), df2) < tail
+        is_below = f_tail(f * df1 / mean, np.minimum(mean**2 / spread, MOST_DOF), df2) < tail
         low, high = np.where(is_below, middle, low), np.where(is_below, high, middle)
     return np.asarray(np.expm1(low))

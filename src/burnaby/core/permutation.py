@@ -12,18 +12,20 @@ import numpy as np
 from burnaby.core.arrays import Floats, project_off, row_basis, squared_norms
 from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.scatter import Scatter
+from burnaby.core.tolerances import NEGLIGIBLE, ROUNDING, SLACK, TINY
 
 LEAST_RELIABILITY = 0.1  # the share of an estimated direction that is taken to be real
+LEAST_SQUARES = 1e-6  # of a column scaled to 1: with less left, its rounding is not scaled up
 
 
 def _real_squares(squares: Floats, noise: Floats, dof: float) -> Floats:
     """The directions' squared lengths less their error, and less one standard error of that."""
     gram = noise @ noise.T if len(noise) < noise.shape[1] else noise.T @ noise
-    error = np.trace(gram) / dof + 1e-300
+    error = np.trace(gram) / dof + TINY
     spread = max((gram**2).sum() / dof**2 - error**2 / dof, 0)  # the trace of covariance squared
     real = np.maximum(squares - error, 0)
     real = real - np.sqrt(2 * spread + 4 * real * spread / error)
-    return np.asarray(np.maximum(real, LEAST_RELIABILITY * squares + 1e-300))
+    return np.asarray(np.maximum(real, LEAST_RELIABILITY * squares + TINY))
 
 
 def invariant_rows(model: Hypothesis) -> tuple[Floats, Floats]:
@@ -32,7 +34,7 @@ def invariant_rows(model: Hypothesis) -> tuple[Floats, Floats]:
     moments, residuals = sample.moments, sample.residuals()
     values = (residuals + sample.expected(moments.means - moments.centre))[:, columns]
     free = project_off(values, row_basis(nuisance.directions[:, columns]))
-    scale = np.sqrt(squared_norms(free.T) + 1e-10 * squared_norms(values.T))
+    scale = np.sqrt(squared_norms(free.T) + NEGLIGIBLE * squared_norms(values.T))
     known = row_basis(nuisance.known[:, columns] / scale)
     values = project_off(values / scale, known)
     regressors = model.regressors
@@ -52,12 +54,12 @@ def invariant_rows(model: Hypothesis) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class Permutations:
-    """The F ratio of sums of squares, on residuals whitened by their own total scatter.
+    """The F ratio of sums of squares, on residuals whitened by their total scatter.
 
     That is Pillai's trace. Where rows are few, the scatter first gets a ridge of its mean root.
     """
 
-    residuals: Floats
+    residuals: Floats  # n × m
     design: Floats  # orthonormal rows: first those of the null hypothesis, then the groups'
     n_null: int
 
@@ -71,20 +73,17 @@ class Permutations:
             return None
         groups = np.linalg.svd(project_off(full, null), False)[2][: len(full) - len(null)]
         residuals = project_off(values.T, null)
-        residuals /= np.sqrt(squared_norms(residuals) + 1e-6)[:, None]
+        residuals /= np.sqrt(squared_norms(residuals) + LEAST_SQUARES)[:, None]
         roots, vectors = Scatter.of_rows(residuals).spectrum(np.ones(n), np.zeros((0, n)))
         ample = n - len(full) >= 3 * len(roots)
-        return Permutations(
-            vectors.T * (1 if ample else np.sqrt(roots / (roots + roots.mean()))),
-            np.vstack([null, groups]),
-            len(null),
-        )
+        weights = 1 if ample else np.sqrt(roots / (roots + roots.mean()))
+        return Permutations(vectors.T * weights, np.vstack([null, groups]), len(null))
 
     def _ratios(self, design: Floats) -> Floats:
         """For a stack of designs, columns × draws × n."""
         squares = squared_norms(design @ self.residuals)
         error = squared_norms(self.residuals).sum() - squares.sum(axis=0)
-        return np.asarray(squares[self.n_null :].sum(axis=0) / np.maximum(error, 1e-12))
+        return np.asarray(squares[self.n_null :].sum(axis=0) / np.maximum(error, ROUNDING))
 
     def exceedances(self, rng: np.random.Generator, count: int, flips: bool) -> int:
         """Rows from blocks differ in spread and may share one design, so they get sign `flips`."""
@@ -92,8 +91,7 @@ class Permutations:
         if flips:
             designs = self.design[:, None] * rng.choice([-1, 1], (count, n))
         else:
-            designs = self.design[
-                :, rng.permuted(np.broadcast_to(np.arange(n), (count, n)), axis=1)
-            ]
+            orders = rng.permuted(np.broadcast_to(np.arange(n), (count, n)), axis=1)
+            designs = self.design[:, orders]
         observed = self._ratios(self.design[:, None])
-        return int((self._ratios(designs) >= observed * (1 - 1e-9) - 1e-20).sum())
+        return int((self._ratios(designs) >= observed * (1 - SLACK) - NEGLIGIBLE**2).sum())

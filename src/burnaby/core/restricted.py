@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from burnaby.core.arrays import Floats, descending_eigh, row_basis, signed
+from burnaby.core.tolerances import NO_ROOT
 from burnaby.errors import InputError
+
+ASYMMETRY = 1e-8  # of the largest element: what rounding leaves in a computed inverse
 
 
 def symmetric(matrix: ArrayLike, name: str) -> Floats:
@@ -12,7 +15,7 @@ def symmetric(matrix: ArrayLike, name: str) -> Floats:
     array = np.asarray(matrix, dtype=float)
     if array.ndim != 2 or len(array) != array.shape[1] or not np.isfinite(array).all():
         raise InputError(f"{name} must be a square matrix of finite numbers.")
-    if np.abs(array - array.T).max(initial=0) > 1e-8 * np.abs(array).max(initial=0):
+    if np.abs(array - array.T).max(initial=0) > ASYMMETRY * np.abs(array).max(initial=0):
         raise InputError(f"{name} must be symmetric.")
     return np.asarray((array + array.T) / 2)
 
@@ -46,7 +49,7 @@ def restricted_eigh(
         raise InputError(f"B has rank {p}, which leaves none of the {p} dimensions.")
     basis = np.linalg.qr(removed.T, mode="complete")[0].T[len(removed) :] / scale
     roots, vectors = np.linalg.eigh(basis @ inner @ basis.T)
-    if roots[0] <= 1e-14 * roots[-1]:
+    if roots[0] <= NO_ROOT * roots[-1]:
         raise InputError("metric must be positive definite in the complement of B.")
     basis = (vectors / np.sqrt(roots)).T @ basis
     values, rotation = descending_eigh(basis @ matrix @ basis.T)

@@ -1,5 +1,6 @@
 """The linear and quadratic rules (Rao 1966, §3, problems 1 to 3)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,23 +14,13 @@ from burnaby.core.moments import Moments
 from burnaby.errors import InputError
 
 MANY_ROWS = 500  # enough to repay the factoring that nearly halves the quadratic rule's work
+NO_SPREAD = 1e-20  # a share of the pooled scatter that is only rounding error
 
 
 class SingularGroupError(InputError):
     """One group's own covariance has no inverse. The caller knows the group's name."""
 
-    def __init__(self, group: int, rank: int, needed: int) -> None:
-        super().__init__(f"varies in only {rank} of the {needed} dimensions")
-        self.group = group
-
-
-@dataclass(frozen=True)
-class Form:
-    """Which rule to build."""
-
-    quadratic: bool = False
-    shrinkage: Shrinkage = "auto"
-    n_components: int | None = None  # the linear rule on this many canonical axes
+    group: int
 
 
 @dataclass(frozen=True)
@@ -39,7 +30,8 @@ class NormalRule:
     moments: Moments  # of the measurements
     known: Floats  # rows of B
     estimated: Floats  # more rows of B, scaled as in Nuisance
-    form: Form
+    requested: Shrinkage  # which a specimen with gaps gets on its own columns
+    n_components: int | None  # the linear rule on this many canonical axes
     pooled: Metric
     by_group: tuple[Metric, ...]  # each group's, under the quadratic rule
 
@@ -70,18 +62,18 @@ class NormalRule:
     @cached_property
     def linear(self) -> tuple[Floats, Floats]:
         """Coefficients (p × g) and constants of the linear rule, for centred rows (eq. 3.4)."""
-        if self.form.n_components is None:
+        if self.n_components is None:
             means = self.whitened_means
             return self.pooled.coefficients(means), -squared_norms(means) / 2
-        means = self.canonical.centroids[:, : self.form.n_components]
-        axes = self.canonical.coefficients[:, : self.form.n_components]
+        means = self.canonical.centroids[:, : self.n_components]
+        axes = self.canonical.coefficients[:, : self.n_components]
         return axes @ means.T, -squared_norms(means) / 2
 
     @cached_property
     def _triangles(self) -> list[Floats]:
         """For each group, an upper triangle T such that |T(x - centre, 1)| is x's distance."""
         gaps = zip(self.by_group, self.moments.centre - self.moments.means, strict=True)
-        maps = (np.vstack([own.axes, gap @ own.axes]).T for own, gap in gaps)
+        maps = (np.vstack([each.axes, gap @ each.axes]).T for each, gap in gaps)
         return [np.asarray(np.linalg.qr(each, mode="r")) for each in maps]
 
     def distances(self, rows: Floats) -> Floats:
@@ -89,12 +81,12 @@ class NormalRule:
         if (
             self.is_quadratic
             and len(rows) >= MANY_ROWS
-            and not any(own.floor for own in self.by_group)
+            and not any(each.floor for each in self.by_group)
         ):
             return triangular_norms(self._triangles, rows - self.moments.centre)
         if self.is_quadratic:
             pairs = zip(self.by_group, self.moments.means, strict=True)
-            return np.array([squared_norms(own.whiten(rows - mean)) for own, mean in pairs])
+            return np.array([squared_norms(each.whiten(rows - mean)) for each, mean in pairs])
         whitened, means = self.pooled.whiten(rows - self.moments.centre), self.whitened_means
         squares = squared_norms(whitened) + squared_norms(means)[:, None]
         return np.maximum(squares - 2 * means @ whitened.T, 0)
@@ -105,7 +97,7 @@ class NormalRule:
         Groups come first in memory because NumPy reduces over a short last axis slowly.
         """
         if self.is_quadratic:  # eq. 3.7, with log|CΛC'| as its constant
-            constants = -np.array([own.log_determinant for own in self.by_group]) / 2
+            constants = -np.array([each.log_determinant for each in self.by_group]) / 2
             densities = self.distances(rows) / -2
         else:
             coefficients, constants = self.linear
@@ -119,43 +111,52 @@ class NormalRule:
 
     def restricted(self, columns: Ints) -> "NormalRule":
         """The rule with the same B for specimens that have only these columns."""
-        usable = np.intersect1d(self.space.columns, columns)
-        return build_rule(self.moments, self.known, self.estimated, usable, self.form)
+        usable, B = np.intersect1d(self.space.columns, columns), (self.known, self.estimated)
+        return build_rule(self.moments, *B, usable, self.requested, self.n_components)
 
     def without_rows(self) -> "NormalRule":
         """The same rule, exactly as it is rebuilt from a model file."""
         old = self.moments
         within, *by_group = (each.without_rows() for each in (old.within, *old.by_group))
         means, known, estimated = map(np.ascontiguousarray, (old.means, self.known, self.estimated))
-        moments = Moments(old.weights, means, within, tuple(by_group))
-        return build_rule(moments, known, estimated, self.space.columns, self.form)
+        moments, columns = Moments(old.weights, means, within, tuple(by_group)), self.space.columns
+        return build_rule(moments, known, estimated, columns, self.requested, self.n_components)
 
 
 def build_rule(
-    moments: Moments, known: Floats, estimated: Floats, columns: Ints, form: Form
+    moments: Moments,
+    known: Floats,
+    estimated: Floats,
+    columns: Ints,
+    shrinkage: Shrinkage,
+    n_components: int | None,
+    resolved: Sequence[float] = (),
 ) -> NormalRule:
+    """Quadratic if `moments` has each group's scatter.
+
+    `resolved` holds what `shrinkage` came to before: for the pooled scatter, then each group's.
+    """
     space = complement(moments, np.vstack([known, estimated]), columns)
-    if space.singular and form.shrinkage == 0:
+    if space.singular and shrinkage == 0:
         raise InputError(
             f"The specimens vary within groups in only {len(space.roots)} of the {space.rank} "
-            "dimensions, so the covariance has no inverse. Leave shrinkage at 'auto', or use "
-            "fewer measurements."
+            "dimensions, so the covariance has no inverse.",
+            "Leave shrinkage at 'auto', or use fewer measurements.",
         )
-    pooled = metric(space, space.roots, space.vectors, moments.dof, form.shrinkage)
-    groups = range(len(moments.weights) if form.quadratic else 0)
-    own = tuple(_own_metric(moments, group, pooled, form.shrinkage) for group in groups)
-    return NormalRule(moments, known, estimated, form, pooled, own)
-
-
-def _own_metric(moments: Moments, group: int, pooled: Metric, shrinkage: Shrinkage) -> Metric:
-    """A group with no spread of its own, such as a single specimen, borrows the pooled one."""
-    space, weight = pooled.space, float(moments.weights[group])
-    roots, vectors = space.spectrum(moments.by_group[group])
-    if weight and shrinkage == 0 and (len(roots) < space.rank or weight <= 1):
-        raise SingularGroupError(group, len(roots), space.rank)
-    if weight <= 1 or roots.sum() < 1e-20:
-        return pooled
-    return metric(space, roots, vectors, weight - 1, shrinkage)
+    amounts: Sequence[Shrinkage] = resolved or [shrinkage] * (1 + len(moments.by_group))
+    pooled, by_group = metric(space, space.roots, space.vectors, moments.dof, amounts[0]), []
+    for group, (scatter, amount) in enumerate(zip(moments.by_group, amounts[1:], strict=True)):
+        (roots, vectors), weight = space.spectrum(scatter), float(moments.weights[group])
+        if weight and shrinkage == 0 and (len(roots) < space.rank or weight <= 1):
+            error = SingularGroupError(
+                f"varies in only {len(roots)} of the {space.rank} dimensions"
+            )
+            error.group = group
+            raise error
+        # A group with no spread of its own, such as a single specimen, borrows the pooled one.
+        has_spread = weight > 1 and roots.sum() >= NO_SPREAD
+        by_group.append(metric(space, roots, vectors, weight - 1, amount) if has_spread else pooled)
+    return NormalRule(moments, known, estimated, shrinkage, n_components, pooled, tuple(by_group))
 
 
 def posteriors(log_densities: Floats, priors: Floats) -> Floats:

@@ -5,6 +5,8 @@ the true direction is then t·e off the line that the rule ignores. So moving ev
 t·e stands for estimating the direction again, and no rule need be rebuilt.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
 from burnaby.core.arrays import Floats, project_off, row_basis
@@ -23,7 +25,7 @@ def optimism(rule: NormalRule) -> float:
 
     Coefficients favour the directions in which the reference happened to vary least. The ratio is
     ν/(ν - h), as in generalised cross-validation, for h dimensions fitted on ν degrees of freedom.
-    Under shrinkage a dimension counts by the share of its shrunk variance that is its own.
+    Under shrinkage a dimension counts by the share of its shrunk variance that was observed.
     """
     dof, axes = rule.moments.dof, rule.pooled.axes
     variances = float((axes * rule.moments.within.times(axes)).sum()) / dof
@@ -49,13 +51,10 @@ def direction_roots(rule: NormalRule, specimen_root: Floats) -> list[Floats]:
     A slope has one specimen's. A factor axis errs more, as its uniquenesses are estimated too,
     which matters among few measurements.
     """
-    count = len(rule.estimated)
-    if not count or rule.space.width > MOST_REFITTED or count > MOST_GROWTH_AXES:
-        return [specimen_root] * count
-    try:
-        growth = _factor_axes(rule)
-    except InputError:  # more slopes than there could be axes
-        return [specimen_root] * count
+    count, growth = len(rule.estimated), GrowthAxes.none(rule.space.width)
+    if 0 < count <= MOST_GROWTH_AXES and rule.space.width <= MOST_REFITTED:
+        with suppress(InputError):  # more slopes than there could be axes
+            growth = _factor_axes(rule)
     if not (k := growth.count):
         return [specimen_root] * count
     basis, errors = growth.turns

@@ -5,8 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from burnaby.core.arrays import Floats, Ints, descending_eigh, project_off, signed, squared_norms
+from burnaby.core.tolerances import NO_ROOT, ROUNDING
 
 RANK_TOLERANCE = 1e-8  # a root below this share of the largest is not a dimension
+
+
+def rescaled(matrix: Floats, scale: Floats) -> Floats:
+    """A scatter, or a stack, with each variable divided by its scale: correlations, given SDs."""
+    return matrix / scale[..., None, :] / scale[..., None]
 
 
 def projected_eigh(matrix: Floats, removed: Floats) -> tuple[Floats, Floats]:
@@ -37,8 +43,8 @@ class Scatter:
         """Some R with R'R = S."""
         if self.rooted:
             return self.array
-        scale = np.sqrt(np.maximum(self.diagonal(), 0)) + (self.diagonal() <= 0)
-        roots, vectors = descending_eigh(self.array / scale / scale[:, None])
+        scale = np.sqrt(np.where(self.diagonal() <= 0, 1, self.diagonal()))
+        roots, vectors = descending_eigh(rescaled(self.array, scale))
         return np.asarray(np.sqrt(np.maximum(roots, 0))[:, None] * signed(vectors) * scale)
 
     def without_rows(self) -> "Scatter":
@@ -46,7 +52,7 @@ class Scatter:
         array = np.ascontiguousarray(self.array)
         if self.rooted:
             gram = array @ array.T
-            if np.abs(np.triu(gram, 1)).max(initial=0) > 1e-12 * gram.max(initial=0):
+            if np.abs(np.triu(gram, 1)).max(initial=0) > ROUNDING * gram.max(initial=0):
                 array = descending_eigh(gram)[1] @ array
         return Scatter(array, self.rooted)
 
@@ -84,9 +90,9 @@ class Scatter:
             rows = project_off(self.array / scale, removed)
             roots, vectors = descending_eigh(rows @ rows.T)
         else:
-            roots, vectors = projected_eigh(self.array / scale / scale[:, None], removed)
+            roots, vectors = projected_eigh(rescaled(self.array, scale), removed)
         # Where all variation lay along `removed`, even the largest root is rounding error.
-        rounding = 1e-14 * (self.diagonal() / scale**2).sum()
+        rounding = NO_ROOT * (self.diagonal() / scale**2).sum()
         rank = np.count_nonzero(roots > max(tolerance * roots.max(initial=0), rounding))
         roots, vectors = roots[:rank], vectors[:rank]
         return roots, (vectors / np.sqrt(roots)[:, None]) @ rows if self.rooted else vectors

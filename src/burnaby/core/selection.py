@@ -5,9 +5,11 @@ import numpy as np
 from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_norms
 from burnaby.core.moments import Moments
 from burnaby.core.scatter import Scatter
+from burnaby.core.tolerances import SLACK
 from burnaby.core.wilks import f_tail
 
 ENTRY_ALPHA = 0.05
+LEAST_SHARE = 1e-7  # of a column's variance that must be new, as updating loses half the digits
 
 
 def _anchors(directions: Floats) -> list[int]:
@@ -45,7 +47,7 @@ def select_columns(moments: Moments, directions: Floats, columns: Ints, most: in
     contrasts with those, so every step is free of the nuisance.
     """
     moments = moments.pooled().subset(columns)
-    floor, scale = 1e-7 * moments.within.diagonal(), np.sqrt(moments.within.diagonal())
+    floor, scale = LEAST_SHARE * moments.within.diagonal(), np.sqrt(moments.within.diagonal())
     basis = row_basis(directions[:, columns] / scale)
     anchors = _anchors(basis)
     shares = np.asarray(np.linalg.solve((basis * scale)[:, anchors], basis * scale), float)
@@ -61,5 +63,5 @@ def select_columns(moments: Moments, directions: Floats, columns: Ints, most: in
         chosen.append(best)
         within.enter(best)
         total.enter(best)
-    needed = np.abs(shares[:, chosen] * scale[anchors, None] / scale[chosen]).sum(axis=1) > 1e-9
+    needed = np.abs(shares[:, chosen] * scale[anchors, None] / scale[chosen]).sum(axis=1) > SLACK
     return columns[np.sort([*np.array(anchors, int)[needed], *chosen])] if chosen else columns

@@ -11,6 +11,7 @@ from burnaby.core.wilks import Roots
 
 LEAST_SHARE = 1e-9  # of a regressor's sum of squares, below which it does not vary in a group
 MOST_CELLS = 20_000_000  # in the groups' residual scatters
+LEAST_ERROR = 1e-15  # the share left by a perfect fit: a few epsilons, to keep its root finite
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class SharedSlopes:
 
 
 def shared_slopes(model: Hypothesis) -> SharedSlopes | None:
-    """None where the groups are too small to have slopes and residuals of their own."""
+    """None where the groups are too small to have slopes and residuals each."""
     moments, regressors, space = model.sample.moments, model.regressors, model.space
     if len(moments.by_group) * len(space.roots) ** 2 > MOST_CELLS:
         return None
@@ -42,7 +43,7 @@ def shared_slopes(model: Hypothesis) -> SharedSlopes | None:
     rows, design, stack, pooled = np.vstack(slopes), np.vstack(designs), np.array(scatters), None
     if not is_wide and model.n2 - n1 >= m:
         shares = np.linalg.svd(rows, compute_uv=False)[: min(m, n1)] ** 2
-        pooled = Roots(shares / np.maximum(1 - shares, 1e-15), m, n1, model.n2 - n1)
+        pooled = Roots(shares / np.maximum(1 - shares, LEAST_ERROR), m, n1, model.n2 - n1)
     # With fewer than two degrees of freedom for each dimension, whitening is mostly noise.
     if is_whitened := not is_wide and model.n2 - n1 >= 2 * m:
         whitener = inverse_root(np.eye(m) - rows.T @ rows)
@@ -75,8 +76,6 @@ def group_angles(model: Hypothesis, compared: Ints, scale: Floats) -> Floats:
         cross = scatter.times(regressors[:, removed])
         gram = regressors[:, removed].T @ cross
         if moments.weights[group] > len(removed) + 1 and np.linalg.eigvalsh(gram)[0] > LEAST_SHARE:
-            own = np.linalg.solve(gram, cross[: model.p].T).astype(float)
-            angles[group] = widest_angle(
-                apart(own[np.isin(removed, compared)]), apart(shared[compared])
-            )
+            slopes = np.linalg.solve(gram, cross[: model.p].T)[np.isin(removed, compared)]
+            angles[group] = widest_angle(apart(slopes.astype(float)), apart(shared[compared]))
     return angles

@@ -10,6 +10,7 @@ import numpy as np
 
 from burnaby.core.arrays import Floats, Ints, squared_norms
 from burnaby.core.sample import Sample
+from burnaby.core.tolerances import SLACK, TINY
 from burnaby.core.wilks import f_tail
 
 LEAST_DOF = 0.9  # a stratum with less, such as a single specimen, borrows the pooled spread
@@ -29,8 +30,8 @@ class FTest:
     @staticmethod
     def of(squares: Floats, expected: Floats, spread: Floats, error: Floats) -> "FTest":
         """`spread` is half the variance of `squares`, and `error` half that of `expected`."""
-        expected = np.maximum(expected, 1e-150)
-        df1, df2 = (expected**2 / np.maximum(each, 1e-300) for each in (spread, error))
+        expected = np.maximum(expected, TINY**0.5)
+        df1, df2 = (expected**2 / np.maximum(each, TINY) for each in (spread, error))
         return FTest(expected, squares / expected, np.maximum(df1, 1), np.maximum(df2, 1))
 
 
@@ -38,8 +39,8 @@ class FTest:
 class Spreads:
     """Unbiased estimates of tr(Σᵢ) and tr(ΣᵢΣⱼ), for each stratum's covariance Σᵢ."""
 
-    traces: Floats
-    products: Floats
+    traces: Floats  # strata
+    products: Floats  # strata × strata
     dofs: Floats
 
     @staticmethod
@@ -51,15 +52,13 @@ class Spreads:
         flat = scatters.reshape(len(dofs), -1)
         traces, products = np.trace(scatters, axis1=1, axis2=2) / dofs, flat @ flat.T
         # A row's product with itself says nothing of the covariance's square.
-        own = (products.diagonal() - dofs * traces**2) / np.maximum(dofs - 1, 1e-9) / (dofs + 2)
+        squares = (products.diagonal() - dofs * traces**2) / np.maximum(dofs - 1, SLACK)
         products /= np.outer(dofs, dofs)
-        typical = (products.sum(axis=1) - products.diagonal()) / np.maximum(
-            traces.sum() - traces, 1e-300
-        )
-        own = np.where(dofs > 2 * LEAST_DOF, own, typical * traces)
-        np.fill_diagonal(
-            products, np.maximum(own, traces**2 / scatters.shape[1] * dofs / (dofs + 2))
-        )
+        others = np.maximum(traces.sum() - traces, TINY)
+        typical = (products.sum(axis=1) - products.diagonal()) / others
+        squares = np.where(dofs > 2 * LEAST_DOF, squares / (dofs + 2), typical * traces)
+        spherical = traces**2 / scatters.shape[1] * dofs / (dofs + 2)
+        np.fill_diagonal(products, np.maximum(squares, spherical))
         if not is_whitened:
             return Spreads(traces, products, dofs)
         # Whitening shrinks the rows that it was fitted to, each by 1 less its leverage.

@@ -8,12 +8,13 @@ from scipy import special
 from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_norms
 from burnaby.core.complement import complement
 from burnaby.core.rule import NormalRule
+from burnaby.core.tolerances import NEGLIGIBLE, ROUNDING, TINY
 from burnaby.core.wilks import f_tail
 
 # An estimated direction that is mostly error says little of a specimen's position. A larger
 # correction than this allows would forgive outsiders for nothing.
 LEAST_RELIABILITY = 0.25
-LOST_DIRECTION = 1e-10  # a direction this short, beside the longest, is rounding error
+LEAST_VARIANCE = 1e-3  # over the squared mean: tied distances must not make the tail a cliff
 
 
 def predictive_tail(
@@ -35,7 +36,7 @@ def position_coefficients(rule: NormalRule) -> Floats:
     if rule.shrinkage:
         return _shrunk_positions(rule)
     whitener = complement(rule.moments, rule.known, rule.space.columns).whitener
-    return whitener @ np.linalg.pinv(rule.estimated @ whitener, rtol=LOST_DIRECTION)
+    return whitener @ np.linalg.pinv(rule.estimated @ whitener, rtol=NEGLIGIBLE)
 
 
 def _shrunk_positions(rule: NormalRule) -> Floats:
@@ -48,7 +49,7 @@ def _shrunk_positions(rule: NormalRule) -> Floats:
     space = rule.space
     rows = project_off(space.scaled(rule.estimated), row_basis(space.scaled(rule.known)))
     _, lengths, axes = np.linalg.svd(rows, full_matrices=False)
-    kept = lengths > LOST_DIRECTION * np.linalg.norm(space.scaled(rule.estimated))
+    kept = lengths > NEGLIGIBLE * np.linalg.norm(space.scaled(rule.estimated))
     noise = space.roots.sum() / max(rule.moments.dof - len(rows), 1)
     reliabilities = np.maximum(1 - noise / lengths[kept] ** 2, LEAST_RELIABILITY)
     return space.coefficients(axes[kept] / (lengths[kept] * np.sqrt(reliabilities))[:, None])
@@ -75,7 +76,7 @@ def typicalities(rule: NormalRule, distances: Floats, inflation: Floats) -> Floa
 
 @dataclass(frozen=True)
 class Reference:
-    """Cross-validated squared distances of rows from their own groups, for a shrunk rule."""
+    """Cross-validated squared distances of rows from their groups, for a shrunk rule."""
 
     scales: Floats  # each group's typical distance
     distances: Floats  # over their group's scale, ascending
@@ -103,17 +104,18 @@ class Reference:
         roots = centre + (roots - centre) * np.sqrt(variance / (variance + excess))
         return np.asarray(roots**3 * scales)
 
-    def tail(self, distances: Floats, codes: Ints, own: bool = False) -> Floats:
-        """The share of the reference that lies farther out. `own` rows are part of it already.
+    def tail(self, distances: Floats, codes: Ints, is_member: bool = False) -> Floats:
+        """The share of the reference that lies farther out. A member is part of it already.
 
         A rank can be no smaller than 1/n, which would never flag a specimen in a small study.
         So past the last distance the tail falls as that of a chi-square with the same moments.
         """
         values, seen = distances / self.scales[codes], self.distances
-        ranks = (len(seen) - seen.searchsorted(values) + (not own)) / (len(seen) + (not own))
-        body = seen[:-1] if own else seen
-        rate = max(body.mean(), 1e-12) / max(body.var(), 1e-3 * body.mean() ** 2, 1e-24)
-        shape = rate * max(body.mean(), 1e-12)
+        body, n = (seen[:-1], len(seen)) if is_member else (seen, len(seen) + 1)
+        ranks = (n - seen.searchsorted(values)) / n
+        mean = max(body.mean(), ROUNDING)
+        rate = mean / max(body.var(), LEAST_VARIANCE * mean**2, ROUNDING**2)
+        shape = rate * mean
         edge = special.gammaincc(shape, rate * body[-1])
-        beyond = special.gammaincc(shape, rate * values) / max(edge, 1e-300)
+        beyond = special.gammaincc(shape, rate * values) / max(edge, TINY)
         return np.asarray(ranks * np.where(values > body[-1], np.minimum(beyond, 1), 1))

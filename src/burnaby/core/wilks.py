@@ -49,22 +49,18 @@ class Roots:
         variables, contrasts = self._left
         return variables * contrasts
 
-    @property
-    def _bartlett_factor(self) -> float:
-        return self.n2 + (self.n1 - self.m - 1) / 2
-
     def chi_square(self, method: ClosedForm) -> Floats:
         return self.tails * self._multiplier(method)
 
     def _multiplier(self, method: ClosedForm) -> float:
-        return self.n2 if method == "hwang" else self._bartlett_factor
+        return self.n2 if method == "hwang" else self.n2 + (self.n1 - self.m - 1) / 2
 
     @property
     def _rao_constants(self) -> tuple[Floats, Floats]:
         variables, contrasts = self._left
         spread = variables**2 + contrasts**2 - 5
         power = np.sqrt(np.divide(self.df**2 - 4, spread, np.ones(len(spread)), where=spread > 0))
-        return power, self._bartlett_factor * power - self.df / 2 + 1
+        return power, self._multiplier("bartlett") * power - self.df / 2 + 1
 
     def rao_f(self) -> tuple[Floats, Floats]:
         """Rao's F, and its denominator's degrees of freedom."""
@@ -86,6 +82,6 @@ class Roots:
 
 
 def first_accepted(p_values: Floats, alpha: float) -> Ints:
-    """The number of dimensions found: the hypotheses rejected before the first that stands."""
+    """The number of dimensions found: the hypotheses rejected before the first accepted."""
     found: Ints = np.logical_and.accumulate(p_values <= alpha, axis=-1).sum(axis=-1)
     return found

@@ -1,24 +1,30 @@
 """The X, y and covariates that the array functions and the estimators take."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from burnaby.core.arrays import Floats, Ints
 from burnaby.core.blocks import block_rows, map_blocks
+from burnaby.data.layout import Layout, Regressor, encode
 from burnaby.data.partitions import is_dask
-from burnaby.data.rows import Layout, Regressor, Rows, encode, measure, refuse_values
-from burnaby.errors import InputError, listing
-from burnaby.model.ignore import Factor, Slope
-from burnaby.model.spec import Settings
+from burnaby.data.rows import Rows
+from burnaby.errors import InputError, Option, listing
+from burnaby.spec.checks import Given, by_column
+from burnaby.spec.ignore import Factor, Slope
+from burnaby.spec.model_spec import ModelSpec
+from burnaby.spec.transform import Transform
+
+Result = TypeVar("Result", Floats, Ints)
 
 
-def as_numbers(given: Any, name: str) -> NDArray[Any]:
+def as_numbers(given: Given, name: str) -> Floats:
     """An array of numbers, copied only if it is not one already."""
     if is_dask(given):
-        raise InputError(f"{name} is a Dask collection, and this needs rows in memory. Compute it.")
+        raise InputError(
+            f"{name} is a Dask collection, and this needs rows in memory.", "Compute it."
+        )
     try:
         values = np.asarray(given)
         if values.dtype.kind == "c":
@@ -28,17 +34,17 @@ def as_numbers(given: Any, name: str) -> NDArray[Any]:
         raise InputError(f"{name} must hold real numbers only: {error}") from None
 
 
-def column_names(X: Any, width: int) -> tuple[str, ...]:
+def column_names(X: Given, width: int) -> tuple[str, ...]:
     names = getattr(X, "columns", None)
     return tuple(f"x{j}" for j in range(width)) if names is None else tuple(map(str, names))
 
 
-def in_order(X: Any, columns: tuple[str, ...]) -> NDArray[Any]:
+def in_order(X: Given, columns: tuple[str, ...]) -> Floats:
     """New rows in the order of a model's columns. A frame is matched by name, if they had names."""
     if hasattr(X, "columns"):
-        names = {str(name): name for name in X.columns}
-        if not (absent := [name for name in columns if name not in names]):
-            X = X[[names[name] for name in columns]]
+        matched, absent = by_column(X, columns)
+        if not absent:
+            X = matched
         elif columns != column_names(None, len(columns)):
             raise InputError(f"X has no column {listing(absent)}, which the model needs.")
     values = np.atleast_2d(as_numbers(X, "X"))
@@ -48,42 +54,41 @@ def in_order(X: Any, columns: tuple[str, ...]) -> NDArray[Any]:
 
 
 def map_rows(
-    function: Callable[[Floats], NDArray[Any]],
-    values: NDArray[Any],
-    columns: tuple[str, ...],
-    log: bool,
-) -> NDArray[Any]:
+    function: Callable[[Floats], Result],
+    values: Floats,
+    columns: Sequence[str],
+    transform: Transform,
+) -> Result:
     """Apply a function of complete rows to each block, on the scale of the analysis."""
-    first = function(np.zeros((1, len(columns))))  # fills caches before the threads start
+    first: Result = function(np.zeros((1, len(columns))))  # fills caches before the threads start
     results = np.empty((len(values), *first.shape[1:]), first.dtype)
 
     def work(block: slice) -> None:
-        rows = measure(values[block], log)
+        rows = transform.apply(values[block])
         with np.errstate(all="ignore"):
             results[block] = found = function(rows)
             clean = found.dtype.kind == "f" and np.isfinite(found.sum())  # a bad value spreads
             if not clean and not np.isfinite(np.einsum("ij->", rows, dtype=float)):
-                refuse_values(values[block], columns, log, range(len(values))[block])
+                transform.refuse(values[block], columns, range(1, len(values) + 1)[block])
 
     map_blocks(work, len(values), 2 * block_rows(len(columns)))
     return results
 
 
 def rows_of(
-    X: Any,
-    y: Any,
-    settings: Settings,
-    covariates: Any = None,
-    weights: Any = None,
+    X: Given,
+    y: Given,
+    spec: ModelSpec,
+    covariates: Given = None,
+    weights: Given = None,
     columns: Sequence[str] | None = None,
-    numbers: Ints | None = None,
 ) -> Rows:
     values = as_numbers(X, "X")
     if values.ndim != 2 or not values.size:
         raise InputError(f"X must be a table of rows and columns; its shape is {values.shape}.")
     codes, labels = encode(y, "y")
     regressors, arrays = [], []
-    for name, column, is_factor in _chosen(settings, covariates):
+    for name, column, is_factor in _chosen(spec, covariates):
         array, levels = encode(column, name) if is_factor else (as_numbers(column, name), None)
         if array.shape != (len(values),) or not np.isfinite(array).all():
             raise InputError(f"{name} must hold a value for each of the {len(values)} rows.")
@@ -97,13 +102,13 @@ def rows_of(
         values,
         codes,
         tuple(arrays),
-        settings.log,
-        range(len(values)) if numbers is None else numbers,
+        spec.transform,
+        range(1, len(values) + 1),
         None if weights is None else _weights(weights, len(values)),
     )
 
 
-def _weights(given: Any, n: int) -> Floats:
+def _weights(given: Given, n: int) -> Floats:
     weights = as_numbers(given, "sample_weight").astype(float, copy=False)
     weights = np.full(n, weights) if not weights.ndim else weights
     if weights.shape != (n,) or not 0 <= weights.min() <= weights.max() < np.inf:
@@ -111,19 +116,20 @@ def _weights(given: Any, n: int) -> Floats:
     return weights
 
 
-def _chosen(settings: Settings, covariates: Any) -> list[tuple[str, Any, bool]]:
+def _chosen(spec: ModelSpec, covariates: Given) -> list[tuple[str, Given, bool]]:
     """The name and values of each covariate that `ignore` asks for, and whether it is a factor."""
-    terms = [term for term in settings.terms if isinstance(term, Slope)]
-    if not terms:
+    if not (terms := spec.terms(Slope)):
         return []
     if covariates is None:
-        raise InputError(f"{terms[0]!r} needs its values: pass them as covariates=.")
+        raise InputError(
+            f"{terms[0]!r} needs its values.", "Pass them as ", Option("covariates"), "."
+        )
     table = _by_name(covariates)
     named = [term.name for term in terms if term.name is not None]
     if absent := [name for name in named if name not in table]:
         raise InputError(
-            f"covariates has no column {listing(absent)}; its columns are {listing(table)}. For "
-            "an array, give a column's number, or no name."
+            f"covariates has no column {listing(absent)}; its columns are {listing(table)}.",
+            "For an array, give a column's number, or no name.",
         )
     rest = [name for name in table if name not in named]
     if len(terms) - len(named) > (1 if rest else 0):
@@ -139,7 +145,7 @@ def _chosen(settings: Settings, covariates: Any) -> list[tuple[str, Any, bool]]:
     ]
 
 
-def _by_name(covariates: Any) -> Mapping[Any, Any]:
+def _by_name(covariates: Given) -> Mapping[Given, Given]:
     if isinstance(covariates, Mapping):
         return covariates
     if hasattr(covariates, "columns"):

@@ -2,30 +2,30 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from burnaby.core.arrays import Mask
-from burnaby.errors import InputError, listing
+from burnaby.errors import InputError, Message, Option, listing
+from burnaby.io.specimens import Batch
 
 MOST_PATTERNS = 20_000  # of gaps, kept to work out which columns to exclude
 
 
 class Census:
-    def __init__(self, columns: Sequence[str], n_measured: int) -> None:
-        self.columns = np.array(columns)  # the measurements, then the covariates and the unit
-        self.n_measured = n_measured
-        self.n_read = 0
-        self.n_unlabelled = 0
-        self.complete: Counter[Any] = Counter()
-        self.incomplete: Counter[Any] = Counter()
-        self.gaps = np.zeros(len(columns), dtype=int)
-        self._patterns: Counter[tuple[Any, bytes]] = Counter()
+    def __init__(self, measurements: Sequence[str], unit: str | None) -> None:
+        self._measurements, self._unit = measurements, unit
+        self.n_read = self.n_unlabelled = 0
+        self.complete, self.incomplete = Counter[object](), Counter[object]()
+        self._patterns = Counter[tuple[object, bytes]]()
 
-    def add(self, group: pd.Categorical, missing: Mask) -> Mask:
+    def add(self, batch: Batch, missing: Mask) -> Mask:
         """Count a batch, and say which of its rows can be fitted."""
+        if not self.n_read:
+            names = [*self._measurements, *batch.covariates, *filter(None, [self._unit])]
+            self.columns, self.gaps = np.array(names), np.zeros(len(names), dtype=int)
+        group = batch.group
+        assert group is not None
         labelled, broken = group.codes >= 0, missing.any(axis=1)
         self.n_read += len(group)
         self.n_unlabelled += int((~labelled).sum())
@@ -44,22 +44,27 @@ class Census:
         """Stop if the gaps cost a whole group or most rows, and say what to do."""
         lost, kept = self.incomplete.total(), self.complete.total()
         if not lost + kept:
-            raise InputError("No row has a group. Check that --group names the right column.")
+            raise InputError(
+                "No row has a group.", "Check that ", Option("group"), " names the right column."
+            )
         gone = [label for label in self.incomplete if label not in self.complete]
         if not gone and lost <= kept:
             return
         cost = f"{lost:,} of the {lost + kept:,} labelled rows"
         cost += f", and the whole of {listing(gone)}" if gone else ""
         drop = self._to_exclude()
-        measured = [name for name in drop if name in self.columns[: self.n_measured]]
-        advice = [f'add --exclude "{",".join(measured)}"'] if measured else []
-        advice += [f"do without {name}" for name in drop if name not in measured]
-        if len(measured) == self.n_measured:
-            advice = ["fill the gaps, or mark the groups that were not measured with --unknown"]
-        raise InputError(
-            f"Leaving out incomplete rows would lose {cost}. To keep most of every group, "
-            f"{' and '.join(advice)}."
-        )
+        measured = [name for name in drop if name in self._measurements]
+        others = " and ".join(f"do without {name}" for name in drop if name not in measured)
+        advice: list[str | Option] = [others]
+        if len(measured) == len(self._measurements):
+            advice = [
+                "fill the gaps, or mark the groups that were not measured with ",
+                Option("unknown"),
+            ]
+        elif measured:
+            advice = ["add ", Option("exclude", measured), f" and {others}" if others else ""]
+        cause = f"Leaving out incomplete rows would lose {cost}."
+        raise InputError(cause, "To keep most of every group, ", *advice, ".")
 
     def _to_exclude(self) -> list[str]:
         """The emptiest columns, until every group keeps two thirds of its rows."""
@@ -83,9 +88,11 @@ class Census:
         groups = listing(f"{label} {count:,}" for label, count in self.incomplete.most_common())
         order = np.argsort(-self.gaps, kind="stable")[: np.count_nonzero(self.gaps)]
         columns = listing(f"{self.columns[j]} {self.gaps[j]:,}" for j in order)
-        few = order.max() < self.n_measured and len(order) <= min(self.n_measured / 4, 8)
-        advice = f' To keep them, add --exclude "{",".join(self.columns[order])}".' * bool(few)
-        return [
-            f"Left out {self.incomplete.total():,} incomplete row(s). By group: {groups}. "
-            f"Gaps by column: {columns}.{advice}"
-        ]
+        text = f"Left out {self.incomplete.total():,} incomplete row(s). By group: {groups}. "
+        text += f"Gaps by column: {columns}."
+        if order.max() >= len(self._measurements) or len(order) > min(
+            len(self._measurements) / 4, 8
+        ):
+            return [text]
+        remedy = Option("exclude", self.columns[order].tolist())
+        return [Message(text, " To keep them, add ", remedy, ".")]

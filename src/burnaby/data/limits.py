@@ -1,6 +1,6 @@
 """Sizes past which the input is more likely a mistake than a study."""
 
-from burnaby.data.rows import Layout
+from burnaby.data.layout import Layout
 from burnaby.errors import InputError
 
 MOST_GROUPS = 2_000
@@ -19,16 +19,16 @@ def keeps_groups(rows: float, layout: Layout) -> bool:
 def check_groups(count: int) -> None:
     if count > MOST_GROUPS:
         raise InputError(
-            f"There are {count:,} groups, and the limit is {MOST_GROUPS:,}. Was an id or a "
-            "measurement given as the group?"
+            f"There are {count:,} groups, and the limit is {MOST_GROUPS:,}.",
+            "Was an id or a measurement given as the group?",
         )
 
 
 def check_levels(name: str, count: int) -> None:
     if count > MOST_LEVELS:
         raise InputError(
-            f"The factor {name} has {count:,} levels, and the limit is {MOST_LEVELS:,}. Is it an "
-            "id, or a number that should be a covariate?"
+            f"The factor {name} has {count:,} levels, and the limit is {MOST_LEVELS:,}.",
+            "Is it an id, or a number that should be a covariate?",
         )
 
 
@@ -37,10 +37,12 @@ def check_shape(rows: int, variables: int, covariances: int) -> None:
         raise InputError(
             f"There are {variables:,} variables on {rows:,} rows. The limit is "
             f"{LARGEST_SQUARE:,} variables, or {MOST_VARIABLES:,} on up to {LARGEST_SQUARE:,} "
-            "rows. Is the table transposed? If not, reduce the variables first."
+            "rows.",
+            "Is the table transposed? If not, reduce the variables first.",
         )
     if rows >= variables and covariances * variables**2 > MOST_QUADRATIC_CELLS:
         raise InputError(
             f"{covariances:,} covariance matrices of {variables:,} variables pass the limit of "
-            f"{MOST_QUADRATIC_CELLS:,} numbers. Use the linear rule."
+            f"{MOST_QUADRATIC_CELLS:,} numbers.",
+            "Use the linear rule.",
         )

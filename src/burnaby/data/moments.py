@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from burnaby.core.arrays import Floats
+from burnaby.core.arrays import Floats, Ints
 from burnaby.core.computed import rounding_steps
 from burnaby.core.moments import EPSILON, Moments, group_moments
 from burnaby.data import limits
-from burnaby.data.rows import Layout, Rows, refuse_values
+from burnaby.data.layout import Layout
+from burnaby.data.rows import Rows
+from burnaby.errors import InputError
+from burnaby.spec.transform import Transform
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,28 @@ class GroupMoments:
     moments: Moments
     resolution: float  # relative precision of the input
     steps: Floats  # to which the measurements are rounded
+
+    @property
+    def is_wide(self) -> bool:
+        return self.moments.within.rooted
+
+    def varying(self, transform: Transform) -> tuple[Ints, Ints]:
+        """The measurements, and the covariates, that vary within groups by more than rounding."""
+        moments, p = self.moments, len(self.layout.columns)
+        is_measured = np.arange(moments.means.shape[1]) < p
+        resolution, is_logged = (
+            np.where(is_measured, self.resolution, 0),
+            is_measured & transform.takes_logs,
+        )
+        is_constant = moments.is_constant(moments.within.diagonal(), resolution, is_logged)
+        if moments.dof <= 0 or is_constant[:p].all():
+            raise InputError(
+                "There is no variation within groups, so nothing to judge their differences by: "
+                "every group has a single specimen, or identical ones.",
+                "Check the group column. Weights, if given, count specimens and must not be "
+                "scaled down.",
+            )
+        return np.flatnonzero(~is_constant[:p]), np.flatnonzero(~is_constant[p:])
 
     def recoded(self, layout: Layout) -> "GroupMoments":
         """The same moments in a layout with more groups or levels."""
@@ -51,6 +76,6 @@ def summarise(rows: Rows, by_group: bool = False) -> GroupMoments:
     shape = len(layout.labels), layout.width
     moments = group_moments(rows.read, rows.codes, shape, rows.weights, by_group)
     if not (np.isfinite(moments.means).all() and np.isfinite(moments.within.diagonal()).all()):
-        refuse_values(values, layout.columns, rows.log, rows.numbers)
+        rows.transform.refuse(values, layout.columns, rows.numbers)
     resolution = float(np.finfo(values.dtype).eps) / 2 if values.dtype.kind == "f" else EPSILON
     return GroupMoments(layout, moments, resolution, rounding_steps(values, resolution))

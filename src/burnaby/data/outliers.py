@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from burnaby.data.rows import Rows, measure
-from burnaby.errors import InputError
+from burnaby.data.rows import Rows
+from burnaby.errors import Cell, InputError, Option
 
 SUSPECT = 10  # times the range of the other values
 ABSURD = 1_000  # from here, rounding error would swamp the other rows
 FEWEST_VALUES = 10
 
 
-def wild_value(rows: Rows) -> str:
+def wild_value(rows: Rows) -> list[str]:
     """A notice of the wildest value, or nothing. One that would wreck the fit is an error."""
-    values, worst = measure(rows.values, rows.log), (float(SUSPECT), -1, -1)
+    values, worst = rows.measurements(), (float(SUSPECT), -1, -1)
     low, high = values.min(axis=0), values.max(axis=0)
     inner = (values > low) & (values < high)
     below = values.min(axis=0, where=inner, initial=np.inf)
@@ -24,13 +24,17 @@ def wild_value(rows: Rows) -> str:
             worst = max(worst, (float(gaps.max()), int(end), int(j)))
     gap, row, column = worst
     if row < 0:
-        return ""
-    value = f"{rows.values[row, column]:.15g}"
-    text = (
-        f"Row {rows.numbers[row]}, column {rows.layout.columns[column]} is {value}, which is "
-        f"{gap:,.0f} times the range of the other values away from them. If it is a code, give "
-        f"--missing {value}. Otherwise correct it, take logs, or leave out the column."
+        return []
+    value = float(rows.values[row, column])
+    cell = Cell(int(rows.numbers[row]), rows.layout.columns[column])
+    error = InputError(
+        f"Row {cell.row}, column {cell.column} is {value:.15g}, which is {gap:,.0f} times the "
+        "range of the other values away from them.",
+        "If it is a code, give ",
+        Option("missing", value),
+        ". Otherwise correct it, take logs, or leave out the column.",
+        cell=cell,
     )
     if gap > ABSURD:
-        raise InputError(text)
-    return text
+        raise error
+    return [error.message]

@@ -1,17 +1,18 @@
-"""Dask arrays and frames: each partition is worked on where it lies, and only moments travel."""
+"""Dask arrays and frames: each partition is worked on where it lies."""
 
 import operator
 from collections.abc import Callable, Mapping
 from functools import reduce, wraps
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
-from burnaby.errors import InputError
+from burnaby.errors import InputError, Message
+from burnaby.spec.checks import Given
 
 T = TypeVar("T")
-Method = TypeVar("Method", bound=Callable[..., Any])
+Method = TypeVar("Method", bound=Callable[..., Given])
 
 FAN_IN = 8
 
@@ -20,7 +21,7 @@ def is_dask(value: object) -> bool:
     return hasattr(value, "__dask_graph__")
 
 
-def stand_in(X: Any) -> Any:
+def stand_in(X: Given) -> Given:
     """One row of ones, with the columns of a Dask array or frame."""
     if X.ndim != 2:
         raise InputError(f"X must be a table of rows and columns; it has {X.ndim} dimension(s).")
@@ -29,7 +30,7 @@ def stand_in(X: Any) -> Any:
     return np.ones((1, X.shape[1]))
 
 
-def _partitions(value: Any) -> list[Any]:
+def _partitions(value: Given) -> list[Given]:
     # Unoptimised graphs keep their keys, so that X and y share one run of any shuffle.
     if hasattr(value, "chunks"):
         whole_rows = value.rechunk(dict.fromkeys(range(1, value.ndim), -1))
@@ -37,16 +38,16 @@ def _partitions(value: Any) -> list[Any]:
     return list(value.to_delayed(optimize_graph=False))
 
 
-def _sizes(value: Any) -> tuple[int, ...] | None:
-    chunks: Any = value.chunks[0] if hasattr(value, "chunks") else (np.nan,)
+def _sizes(value: Given) -> tuple[int, ...] | None:
+    chunks: Given = value.chunks[0] if hasattr(value, "chunks") else (np.nan,)
     return None if np.isnan(chunks).any() else tuple(chunks)
 
 
-def _aligned(value: Any, X: Any) -> list[Any]:
+def _aligned(value: Given, X: Given) -> list[Given]:
     """Labels, weights or covariates, cut as X is."""
     import dask
 
-    lazy: Any = dask
+    lazy: Given = dask
     parts = _partitions(X)
     if isinstance(value, Mapping):
         each = zip(*(_aligned(column, X) for column in value.values()), strict=True)
@@ -62,30 +63,31 @@ def _aligned(value: Any, X: Any) -> list[Any]:
         raise InputError(f"X has {sum(sizes):,} rows, but another argument has {len(value):,}.")
     if is_dask(value):
         return _partitions(value.rechunk({0: sizes}))
-    rows, ends = getattr(value, "iloc", value), np.cumsum(sizes)
+    rows, ends = value.iloc if hasattr(value, "iloc") else value, np.cumsum(sizes)
     pieces = (rows[end - size : end] for size, end in zip(sizes, ends, strict=True))
     return [lazy.delayed(piece, traverse=False) for piece in pieces]
 
 
-def _on_partition(work: Callable[..., T], number: int, X: Any, *others: Any) -> T | None:
+def _on_partition(work: Callable[..., T], number: int, X: Given, *others: Given) -> T | None:
     try:
         return work(X, *others) if len(X) else None
     except InputError as error:
-        raise InputError(f"In partition {number}: {error}") from None
+        cause = Message(f"In partition {number}: ", error.cause)
+        raise InputError(cause, error.remedy, cell=error.cell) from None
 
 
-def _merged(*parts: Any) -> Any:
+def _merged(*parts: Given) -> Given:
     present = [part for part in parts if part is not None]
     return reduce(operator.add, present) if present else None
 
 
-def summed(work: Callable[..., T], X: Any, *others: Any) -> T:
+def summed(work: Callable[..., T], X: Given, *others: Given) -> T:
     """`work(X, *others)`; for a Dask X, the sum of that over its partitions."""
     if not is_dask(X):
         return work(X, *others)
     import dask
 
-    lazy: Any = dask
+    lazy: Given = dask
     task = lazy.delayed(work, traverse=False)
     rows = zip(_partitions(X), *(_aligned(each, X) for each in others), strict=True)
     parts = [lazy.delayed(_on_partition)(task, number, *row) for number, row in enumerate(rows)]
@@ -101,24 +103,17 @@ def over_partitions(method: Method) -> Method:
     """Let a method of X, with a result for each row, take a Dask X and give a lazy Dask array."""
 
     @wraps(method)
-    def wrapper(self: Any, X: Any, *more: Any, **named: Any) -> Any:
+    def wrapper(self: Given, X: Given, *more: Given, **named: Given) -> Given:
         if not is_dask(X):
             return method(self, X, *more, **named)
-        import dask.array
-
-        lazy: Any = dask
         empty = method(self, stand_in(X), *more, **named)[:0]
-        owner, parts = lazy.delayed(self, traverse=False), _partitions(X)
 
-        def apply(owner: Any, rows: Any) -> Any:
-            return method(owner, rows, *more, **named) if len(rows) else empty
+        def apply(rows: Given) -> Given:
+            return method(self, rows, *more, **named) if len(rows) else empty
 
-        pieces = [
-            lazy.array.from_delayed(
-                lazy.delayed(apply)(owner, part), (size, *empty.shape[1:]), meta=empty
-            )
-            for part, size in zip(parts, _sizes(X) or [np.nan] * len(parts), strict=True)
-        ]
-        return lazy.array.concatenate(pieces, allow_unknown_chunksizes=True)
+        if hasattr(X, "map_partitions"):
+            return X.map_partitions(apply, meta=empty)
+        shape = {"drop_axis": 1} if empty.ndim == 1 else {"chunks": (X.chunks[0], empty.shape[1:])}
+        return X.rechunk({1: -1}).map_blocks(apply, meta=empty, **shape)
 
     return cast(Method, wrapper)

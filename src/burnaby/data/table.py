@@ -1,121 +1,94 @@
-"""A table's training rows: held in memory if they are few, and otherwise read again at need."""
+"""A table's rows: held in memory if they are few, and otherwise read again at need."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from burnaby.core.arrays import Mask
 from burnaby.data.arrays import rows_of
 from burnaby.data.census import Census
+from burnaby.data.dataset import Dataset
 from burnaby.data.limits import keeps_groups
 from burnaby.data.moments import GroupMoments, summarise
 from burnaby.data.outliers import wild_value
-from burnaby.data.rows import Labels, Rows
+from burnaby.data.rows import Rows, joined
+from burnaby.errors import InputError
 from burnaby.io.specimens import Batch, Specimens
-from burnaby.model.spec import Settings
+from burnaby.spec.model_spec import ModelSpec
 
 MOST_CELLS_HELD = 12_000_000
+MOST_UNKNOWN_CELLS = 5_000_000  # of the unlabelled rows' measurements and results
 
 
 @dataclass(frozen=True)
-class Part:
-    """Complete, labelled rows, with their ids and the units that they belong to."""
+class Provenance:
+    """What the table held, and the names of its columns of groups, ids and units."""
 
-    rows: Rows
-    ids: pa.Array
-    units: Labels | None
+    group: str
+    id: str | None
+    unit: str | None
+    n_read: int
+    n_incomplete: int
+    n_unlabelled: int
+    cautions: list[str]
+    notices: list[str]
 
 
-class Collection:
-    """Reads the table once, for its census and its summary."""
+def read_table(
+    specimens: Specimens, spec: ModelSpec, unit: str | None
+) -> tuple[Dataset, Provenance, list[Batch]]:
+    """One pass gives the reference, and the unlabelled rows unless they are too many to list."""
+    summary: GroupMoments | None = None
+    census, is_held = Census(specimens.columns, unit), True
+    held, unlabelled, wild = list[Rows](), list[Batch](), list[str]()
+    for batch in specimens.batches():
+        usable = census.add(batch, _gaps(batch))
+        if census.n_unlabelled * len(specimens.columns) <= MOST_UNKNOWN_CELLS:
+            unlabelled.append(batch.take(np.asarray(pd.isna(batch.group))))
+        if not usable.any():
+            continue
+        rows = _rows(batch, usable, specimens.columns, spec)
+        layout = rows.layout | summary.layout if summary else rows.layout
+        by_group = spec.is_quadratic or keeps_groups(census.complete.total(), layout)
+        summary = summary + summarise(rows, by_group) if summary else summarise(rows, by_group)
+        wild += wild_value(rows)  # of every batch, since it may refuse one
+        is_held &= summary.moments.total * layout.width <= MOST_CELLS_HELD or summary.is_wide
+        held = [*held, rows] if is_held else [rows]
+    census.check()
+    assert summary is not None
+    layout, n = summary.layout, census.complete.total()
 
-    def __init__(self, specimens: Specimens, settings: Settings, unit: str | None) -> None:
-        self.specimens, self._settings, self.unit = specimens, settings, unit
-        self.wild = ""  # a notice of a value far from all the others
-        summary: GroupMoments | None = None
-        census: Census | None = None
-        held: list[Part] | None = []
+    def reread() -> Iterator[Rows]:
+        count = 0
         for batch in specimens.batches():
-            assert batch.group is not None
-            names = [
-                *specimens.columns,
-                *batch.covariates,
-                *([] if unit is None else [unit]),
-            ]
-            census = census or Census(names, len(specimens.columns))
-            if not (usable := census.add(batch.group, _missing(batch))).any():
-                continue
-            part = self._part(batch, usable)
-            added = summarise(part.rows, self._by_group(part.rows, summary))
-            wild = wild_value(part.rows)  # of every batch, since it may refuse one
-            self.wild = self.wild or wild
-            summary = added if summary is None else summary + added
-            moments = summary.moments
-            if moments.total * summary.layout.width > MOST_CELLS_HELD and not moments.within.rooted:
-                held = None
-            elif held is not None:
-                held.append(part)
-        assert census is not None
-        census.check()
-        assert summary is not None
-        self.census, self.summary = census, summary
-        self.whole = None if held is None else _joined([self._recoded(part) for part in held])
-
-    def parts(self) -> Iterator[Part]:
-        """Every training row in order, coded as in the summary."""
-        if self.whole is not None:
-            yield self.whole
-            return
-        for batch in self.specimens.batches():
-            usable = np.asarray(pd.notna(batch.group)) & ~_missing(batch).any(axis=1)
+            usable = np.asarray(pd.notna(batch.group)) & ~_gaps(batch).any(axis=1)
             if usable.any():
-                yield self._recoded(self._part(batch, usable))
+                yield _rows(batch, usable, layout.columns, spec).recoded(layout)
+            count += usable.sum()
+        if count != n:
+            raise InputError("The file changed while it was being read.", "Run this again.")
 
-    def _by_group(self, rows: Rows, so_far: GroupMoments | None) -> bool:
-        layout = rows.layout if so_far is None else rows.layout | so_far.layout
-        n = len(rows) + (0 if so_far is None else so_far.moments.total)
-        return self._settings.form.quadratic or keeps_groups(n, layout)
-
-    def _part(self, batch: Batch, usable: Mask) -> Part:
-        batch = batch if usable.all() else batch.take(usable)
-        rows = rows_of(
-            batch.values,
-            batch.group,
-            self._settings,
-            batch.covariates,
-            columns=self.specimens.columns,
-            numbers=batch.rows,
-        )
-        return Part(rows, batch.ids, None if batch.unit is None else np.asarray(batch.unit))
-
-    def _recoded(self, part: Part) -> Part:
-        return replace(part, rows=part.rows.recoded(self.summary.layout))
+    if census.n_unlabelled * (len(layout.columns) + 3 * len(layout.labels)) > MOST_UNKNOWN_CELLS:
+        unlabelled = []
+    counts = census.n_read, census.incomplete.total(), census.n_unlabelled
+    notices = [*specimens.notices, *census.notices, *wild[:1]]
+    provenance = Provenance(str(specimens.group), specimens.id, unit, *counts, wild[:1], notices)
+    dataset = Dataset(summary, joined(held, layout), n, None if is_held else reread)
+    return dataset, provenance, unlabelled
 
 
-def _missing(batch: Batch) -> Mask:
-    others = [*batch.covariates.values(), *([] if batch.unit is None else [batch.unit])]
-    gaps = np.isnan(batch.values)
-    return (
-        np.column_stack([gaps, *(np.asarray(pd.isna(each)) for each in others)]) if others else gaps
-    )
+def _rows(batch: Batch, usable: Mask, columns: tuple[str, ...], spec: ModelSpec) -> Rows:
+    batch = batch if usable.all() else batch.take(usable)
+    rows = rows_of(batch.values, batch.group, spec, batch.covariates, columns=columns)
+    units = None if batch.unit is None else np.asarray(batch.unit)
+    return replace(rows, numbers=batch.rows, ids=batch.ids, units=units)
 
 
-def _joined(parts: list[Part]) -> Part:
-    if len(parts) == 1:
-        return parts[0]
-    each = [part.rows for part in parts]
-    rows = replace(
-        each[0],
-        values=np.concatenate([rows.values for rows in each]),
-        codes=np.concatenate([rows.codes for rows in each]),
-        covariates=tuple(
-            map(np.concatenate, zip(*(rows.covariates for rows in each), strict=True))
-        ),
-        numbers=np.concatenate([rows.numbers for rows in each]),
-    )
-    units = [part.units for part in parts if part.units is not None]
-    ids = pa.concat_arrays([part.ids for part in parts])
-    return Part(rows, ids, np.concatenate(units) if units else None)
+def _gaps(batch: Batch) -> Mask:
+    """Of the measurements, then the covariates and the unit."""
+    others = [
+        pd.isna(each) for each in (*batch.covariates.values(), batch.unit) if each is not None
+    ]
+    return np.column_stack([np.isnan(batch.values), *others]) if others else np.isnan(batch.values)

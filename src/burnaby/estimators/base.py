@@ -1,93 +1,97 @@
-"""What the estimators share: checking rows, and adding them to what has been seen."""
+"""What the estimators share: checking rows, and adding them to those so far."""
 
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import (
-    BaseEstimator,
-)
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from burnaby.core.arrays import Floats
 from burnaby.data.arrays import rows_of
-from burnaby.data.moments import GroupMoments, summarise
+from burnaby.data.dataset import Dataset
 from burnaby.data.partitions import is_dask, stand_in, summed
 from burnaby.errors import BurnabyWarning
+from burnaby.model.columns import separators
 from burnaby.model.components import Components, principal_components
-from burnaby.model.fitting import Training, train
-from burnaby.model.spec import Settings
+from burnaby.model.fitting import Fit, fit_rule
+from burnaby.model.model import Model
+from burnaby.spec.checks import Given
+from burnaby.spec.model_spec import ModelSpec
+from burnaby.validation.calibration import calibrated, held_out_sample
 
 
 @dataclass(frozen=True)
-class Seen:
+class State:
     """The rows so far. Results are found at first use, so a batch may be too small by itself."""
 
-    summary: GroupMoments
-    settings: Settings
+    dataset: Dataset
+    spec: ModelSpec
 
     @cached_property
-    def training(self) -> Training:
-        training = train(self.summary, self.settings)
-        for notice in training.separators:
+    def fit(self) -> Fit:
+        fit = fit_rule(self.dataset.summary, self.spec)
+        for notice in separators(fit):
             warnings.warn(notice, BurnabyWarning, stacklevel=2)
-        return training
+        return fit
+
+    @cached_property
+    def model(self) -> Model:
+        return calibrated(self.fit, held_out_sample(self.fit, self.dataset))
 
     @cached_property
     def components(self) -> Components:
-        return principal_components(self.summary, self.settings)
+        return principal_components(self.dataset.summary, self.spec)
 
 
 class Invariant(BaseEstimator):  # type: ignore[misc]
     __metadata_request__fit: ClassVar = {"covariates": True}
     __metadata_request__partial_fit: ClassVar = {"covariates": True}
-    _seen: Seen
+    _state: State
 
-    def _settings(self) -> Settings:
+    def _spec(self) -> ModelSpec:
         raise NotImplementedError
 
     @staticmethod
-    def _groups(y: Any, n: int, settings: Settings) -> Any:
+    def _groups(y: Given, n: int, spec: ModelSpec) -> Given:
         raise NotImplementedError
 
-    def _absorb(self, X: Any, y: Any, weights: Any, covariates: Any, reset: bool) -> Seen:
-        """What has been seen once these rows are added. A refused batch changes nothing."""
-        settings, lazy = self._settings(), is_dask(X)
-        values = validate_data(
-            self, stand_in(X) if lazy else X, reset=reset, ensure_all_finite=False
-        )
+    def _absorb(self, X: Given, y: Given, weights: Given, covariates: Given, reset: bool) -> State:
+        """The state once these rows are added. A refused batch changes nothing."""
+        spec, is_lazy = self._spec(), is_dask(X)
+        values = stand_in(X) if is_lazy else X
+        values = validate_data(self, values, reset=reset, ensure_all_finite=False)
         groups, names = self._groups, getattr(self, "feature_names_in_", None)
 
-        def work(X: Any, y: Any, covariates: Any, weights: Any) -> GroupMoments:
-            rows = rows_of(X, groups(y, len(X), settings), settings, covariates, weights, names)
-            return summarise(rows, settings.form.quadratic)
+        def work(X: Given, y: Given, covariates: Given, weights: Given) -> Dataset:
+            rows = rows_of(X, groups(y, len(X), spec), spec, covariates, weights, names)
+            return Dataset.of(rows, spec).sampled()
 
-        summary = summed(work, X if lazy else values, y, covariates, weights)
-        return Seen(summary if reset else self._seen.summary + summary, settings)
+        added = summed(work, X if is_lazy else values, y, covariates, weights)
+        return State(added if reset else self._state.dataset + added, spec)
 
-    def _fit(self, X: Any, y: Any, weights: Any, covariates: Any, result: str) -> Self:
-        """Start afresh, and find that result of `Seen` now, so that `fit` raises its errors."""
-        self.__dict__.pop("_seen", None)
-        seen = self._absorb(X, y, weights, covariates, reset=True)
-        getattr(seen, result)
-        self._seen = seen
+    def _fit(self, X: Given, y: Given, weights: Given, covariates: Given, result: str) -> Self:
+        """Start afresh, and find that result of `State` now, so that `fit` raises its errors."""
+        self.__dict__.pop("_state", None)
+        state = self._absorb(X, y, weights, covariates, reset=True)
+        getattr(state, result)
+        self._state = state
         return self
 
-    def _values(self, X: Any) -> NDArray[Any]:
+    def _values(self, X: Given) -> Floats:
         check_is_fitted(self)
-        values: NDArray[Any] = validate_data(self, X, reset=False, ensure_all_finite=False)
-        return values
+        return np.asarray(validate_data(self, X, reset=False, ensure_all_finite=False))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_seen")
+        return hasattr(self, "_state")
 
     @property
-    def _fitted(self) -> Seen:
+    def _fitted(self) -> State:
         check_is_fitted(self)
-        return self._seen
+        return self._state
 
 
-def continuous(y: Any) -> bool:
+def continuous(y: Given) -> bool:
     return bool(y.dtype.kind == "f" and not ((y == np.floor(y)) & np.isfinite(y)).all())

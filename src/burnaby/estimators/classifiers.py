@@ -1,32 +1,31 @@
 """The linear and quadratic rules."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import special
-from sklearn.base import (
-    ClassifierMixin,
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-)
+from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import column_or_1d
 
 from burnaby.core.arrays import Floats
 from burnaby.core.metric import Shrinkage
+from burnaby.data.layout import Labels, Layout, encode
 from burnaby.data.partitions import over_partitions
-from burnaby.data.rows import Labels, Layout, encode
 from burnaby.errors import InputError, listing
-from burnaby.estimators.base import Invariant, Seen, continuous
-from burnaby.model.ignore import Ignore
+from burnaby.estimators.base import Invariant, State, continuous
+from burnaby.model.columns import redundant, separators, suspects
 from burnaby.model.model import Model
-from burnaby.model.spec import Priors, Settings, settings_of
+from burnaby.model.predictor import Predictor
+from burnaby.spec.checks import Given
+from burnaby.spec.ignore import Ignore
+from burnaby.spec.model_spec import ModelSpec, Priors
 
 
 class _Discriminant(ClassifierMixin, Invariant):  # type: ignore[misc]
-    costs: Any
+    costs: Given
 
     @staticmethod
-    def _groups(y: Any, n: int, settings: Settings) -> Any:
+    def _groups(y: Given, n: int, spec: ModelSpec) -> Given:
         if y is None:
             raise InputError("This estimator requires y to be passed, but the target y is None.")
         # A pandas column of text or categories is encoded quickest as it stands.
@@ -35,74 +34,88 @@ class _Discriminant(ClassifierMixin, Invariant):  # type: ignore[misc]
             raise InputError("Unknown label type: y is continuous or has NaN. It must hold groups.")
         return y
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None) -> Self:
+    def fit(
+        self, X: Given, y: Given, sample_weight: Given = None, covariates: Given = None
+    ) -> Self:
         """Fit the rule. Weights are frequencies; `covariates` serves `Covariate` and `Factor`."""
-        return self._fit(X, y, sample_weight, covariates, "training")
+        return self._fit(X, y, sample_weight, covariates, "fit")
 
     def partial_fit(
-        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None, covariates: Any = None
+        self,
+        X: Given,
+        y: Given,
+        classes: Given = None,
+        sample_weight: Given = None,
+        covariates: Given = None,
     ) -> Self:
         """Add rows. The result equals one `fit` to all the rows so far. `classes` is optional."""
-        seen = self._absorb(X, y, sample_weight, covariates, not self.__sklearn_is_fitted__())
+        state = self._absorb(X, y, sample_weight, covariates, not self.__sklearn_is_fitted__())
         if classes is not None:
-            layout = seen.summary.layout
+            layout = state.dataset.summary.layout
             named = Layout(encode(classes, "classes")[1], layout.columns, layout.regressors)
             if len((wider := named | layout).labels) > len(named.labels):
                 raise InputError(f"classes must hold every label of y: {listing(layout.labels)}.")
-            seen = Seen(seen.summary.recoded(wider), seen.settings)
-        self._seen = seen
+            state = State(state.dataset.recoded(wider), state.spec)
+        self._state = state
         return self
 
     @over_partitions
-    def predict(self, X: Any) -> Labels:
+    def predict(self, X: Given) -> Labels:
         """The likeliest class or, with `costs`, that of least expected cost."""
-        return self.model_.predict(self._values(X), self.costs)
+        return self._predictor.predict(self._values(X), self.costs)
 
     @over_partitions
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Given) -> Floats:
         """Posterior probabilities, in the order of `classes_`."""
-        return self.model_.posteriors(self._values(X))
+        return self._predictor.posteriors(self._values(X))
 
     @over_partitions
-    def predict_log_proba(self, X: Any) -> Floats:
+    def predict_log_proba(self, X: Given) -> Floats:
         """Their logs, without underflow."""
-        return np.asarray(special.log_softmax(self.model_.discriminants(self._values(X)), axis=1))
+        return np.asarray(
+            special.log_softmax(self._predictor.discriminants(self._values(X)), axis=1)
+        )
 
     @over_partitions
-    def decision_function(self, X: Any) -> Floats:
+    def decision_function(self, X: Given) -> Floats:
         """Log posteriors up to a constant; for two classes, the log odds of the second."""
-        values = self.model_.discriminants(self._values(X))
+        values = self._predictor.discriminants(self._values(X))
         return values[:, 1] - values[:, 0] if values.shape[1] == 2 else values
 
     @property
     def model_(self) -> Model:
-        """The fitted `Model`."""
-        return self._fitted.training.model
+        """The `Model` that `analyze` would give. It is calibrated at first use."""
+        return self._fitted.model
+
+    @property
+    def _predictor(self) -> Predictor:
+        return self._fitted.fit.predictor
 
     @property
     def classes_(self) -> Labels:
         """The labels, sorted."""
-        return self._fitted.summary.layout.labels
+        return self._fitted.dataset.summary.layout.labels
 
     @property
     def priors_(self) -> Floats:
         """The priors used."""
-        return self.model_.priors
+        return self._predictor.priors
 
     @property
     def means_(self) -> Floats:
         """The class means, g × p, in logs if `log`."""
-        return self.model_.rule.moments.means
+        return self._predictor.rule.moments.means
 
     @property
     def shrinkage_(self) -> float:
         """The shrinkage used: under the quadratic rule, the largest of any class."""
-        return self.model_.rule.shrinkage
+        return self._predictor.rule.shrinkage
 
     @property
     def notices_(self) -> list[str]:
         """Columns that were left out or that depend on others."""
-        return self._fitted.training.notices
+        fit = self._fitted.fit
+        return separators(fit) + suspects(fit) + redundant(fit)
 
 
 class InvariantLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Discriminant):  # type: ignore[misc]
@@ -125,7 +138,7 @@ class InvariantLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Discrimin
         priors: Priors = "proportional",
         shrinkage: Shrinkage = "auto",
         n_components: int | None = None,
-        costs: Any = None,
+        costs: Given = None,
     ) -> None:
         self.ignore = ignore
         self.log = log
@@ -134,37 +147,37 @@ class InvariantLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Discrimin
         self.n_components = n_components
         self.costs = costs
 
-    def _settings(self) -> Settings:
-        return settings_of(
+    def _spec(self) -> ModelSpec:
+        return ModelSpec.of(
             self.ignore, self.log, "linear", self.priors, self.shrinkage, self.n_components
         )
 
     @over_partitions
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Given) -> Floats:
         """Canonical scores, with unit pooled within-class variance."""
-        return self.model_.scores(self._values(X))
+        return self._predictor.scores(self._values(X))
 
     @property
     def coef_(self) -> Floats:
         """`decision_function` is X @ coef_.T + intercept_, with X in logs if `log`."""
-        rows = self.model_.rule.linear[0].T
+        rows = self._predictor.rule.linear[0].T
         return np.diff(rows, axis=0) if len(rows) == 2 else rows
 
     @property
     def intercept_(self) -> Floats:
         """The constants that go with `coef_`."""
-        constants = self.model_.constants
+        constants = self._predictor.constants
         return np.diff(constants) if len(constants) == 2 else constants
 
     @property
     def scalings_(self) -> Floats:
         """Raw canonical coefficients, p × axes."""
-        return self.model_.axes
+        return self._predictor.axes
 
     @property
     def explained_variance_ratio_(self) -> Floats:
         """Each axis's share of the sum of all eigenvalues."""
-        roots = self.model_.rule.canonical.eigenvalues
+        roots = self._predictor.rule.canonical.eigenvalues
         return roots[: self._n_features_out] / float(roots.sum() or 1)
 
     @property
@@ -182,7 +195,7 @@ class InvariantQDA(_Discriminant):
         log: bool | None = None,
         priors: Priors = "proportional",
         shrinkage: Shrinkage = "auto",
-        costs: Any = None,
+        costs: Given = None,
     ) -> None:
         self.ignore = ignore
         self.log = log
@@ -190,5 +203,5 @@ class InvariantQDA(_Discriminant):
         self.shrinkage = shrinkage
         self.costs = costs
 
-    def _settings(self) -> Settings:
-        return settings_of(self.ignore, self.log, "quadratic", self.priors, self.shrinkage)
+    def _spec(self) -> ModelSpec:
+        return ModelSpec.of(self.ignore, self.log, "quadratic", self.priors, self.shrinkage)

@@ -1,19 +1,17 @@
 """Restricted principal components."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.base import (
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-)
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from burnaby.core.arrays import Floats
 from burnaby.data.arrays import map_rows
 from burnaby.data.partitions import over_partitions
 from burnaby.estimators.base import Invariant, continuous
-from burnaby.model.ignore import Growth, Ignore, Slope
-from burnaby.model.spec import Settings, settings_of
+from burnaby.spec.checks import Given
+from burnaby.spec.ignore import Ignore, Slope
+from burnaby.spec.model_spec import ModelSpec
 
 
 class InvariantPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Invariant):  # type: ignore[misc]
@@ -30,33 +28,37 @@ class InvariantPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Invariant)
         self.log = log
         self.n_components = n_components
 
-    def _settings(self) -> Settings:
-        return settings_of(self.ignore, self.log, n_components=self.n_components)
+    def _spec(self) -> ModelSpec:
+        return ModelSpec.of(self.ignore, self.log, n_components=self.n_components)
 
     @staticmethod
-    def _groups(y: Any, n: int, settings: Settings) -> Any:
-        estimated = any(isinstance(term, Growth | Slope) for term in settings.terms)
+    def _groups(y: Given, n: int, spec: ModelSpec) -> Given:
+        estimated = spec.growth or spec.terms(Slope)
         if y is None or not estimated or continuous(np.asarray(y)):
             return np.zeros(n, dtype=int)
         return y
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, covariates: Any = None) -> Self:
+    def fit(
+        self, X: Given, y: Given = None, sample_weight: Given = None, covariates: Given = None
+    ) -> Self:
         """Find the components."""
         return self._fit(X, y, sample_weight, covariates, "components")
 
     def partial_fit(
-        self, X: Any, y: Any = None, sample_weight: Any = None, covariates: Any = None
+        self, X: Given, y: Given = None, sample_weight: Given = None, covariates: Given = None
     ) -> Self:
         """Add rows. The result equals one `fit` to all the rows so far."""
-        self._seen = self._absorb(X, y, sample_weight, covariates, not self.__sklearn_is_fitted__())
+        self._state = self._absorb(
+            X, y, sample_weight, covariates, not self.__sklearn_is_fitted__()
+        )
         return self
 
     @over_partitions
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Given) -> Floats:
         """Scores on the components."""
-        values, seen = self._values(X), self._seen
-        centre, axes, columns = self.mean_, self.components_, seen.summary.layout.columns
-        return map_rows(lambda rows: (rows - centre) @ axes.T, values, columns, seen.settings.log)
+        values, rows = self._values(X), self._state.dataset.rows
+        centre, axes, columns = self.mean_, self.components_, rows.layout.columns
+        return map_rows(lambda block: (block - centre) @ axes.T, values, columns, rows.transform)
 
     @property
     def components_(self) -> Floats:

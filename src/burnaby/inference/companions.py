@@ -20,7 +20,7 @@ from burnaby.core.sample import Sample
 from burnaby.core.slopes import shared_slopes
 from burnaby.core.spreads import each_variable
 from burnaby.core.wilks import Roots, f_tail
-from burnaby.data.rows import Labels
+from burnaby.data.layout import Labels
 from burnaby.errors import NotTestableError
 from burnaby.inference.hypotheses import Hypotheses
 from burnaby.inference.permutation import pair_index

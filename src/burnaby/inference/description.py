@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats
-from burnaby.model.identification import axis_names
-from burnaby.model.model import Model
+from burnaby.data.rows import Rows
+from burnaby.model.predictor import Predictor, axis_names
 
 
-def by_variable(model: Model, values: Floats) -> pd.DataFrame:
+def by_variable(model: Predictor, values: Floats) -> pd.DataFrame:
     """One row per measurement in use, and one column per axis."""
     index = pd.Index(model.used, name="variable")
     return pd.DataFrame(values[model.rule.space.columns], index, axis_names(values.shape[1]))
 
 
-def axes(model: Model) -> pd.DataFrame:
+def axes(model: Predictor) -> pd.DataFrame:
     roots = model.rule.canonical.eigenvalues
     columns = {
         "eigenvalue": roots,
@@ -24,7 +24,7 @@ def axes(model: Model) -> pd.DataFrame:
     return pd.DataFrame(columns, pd.Index(axis_names(len(roots)), name="axis"))
 
 
-def coefficients(model: Model) -> pd.DataFrame:
+def coefficients(model: Predictor) -> pd.DataFrame:
     """Raw coefficients, with the constant in the last row."""
     raw = model.rule.canonical.coefficients
     index = pd.Index([*model.used, "(constant)"], name="variable")
@@ -34,14 +34,14 @@ def coefficients(model: Model) -> pd.DataFrame:
     )
 
 
-def standardised(model: Model) -> pd.DataFrame:
+def standardised(model: Predictor) -> pd.DataFrame:
     """Coefficients for variables of unit pooled within-group variance."""
     moments = model.rule.moments
     deviations = np.sqrt(np.maximum(moments.within.diagonal(), 0) / moments.dof)
     return by_variable(model, model.rule.canonical.coefficients * deviations[:, None])
 
 
-def structure(model: Model, total: bool = False) -> pd.DataFrame:
+def structure(model: Predictor, total: bool = False) -> pd.DataFrame:
     """Correlations of the variables with the scores, within groups or over all specimens."""
     moments, raw = model.rule.moments, model.rule.canonical.coefficients
     scatter = moments.overall if total else moments.within
@@ -50,23 +50,17 @@ def structure(model: Model, total: bool = False) -> pd.DataFrame:
     return by_variable(model, products / np.sqrt(np.where(scale > 0, scale, np.nan)))
 
 
-def centroids(model: Model) -> pd.DataFrame:
+def centroids(model: Predictor) -> pd.DataFrame:
     values = model.rule.canonical.centroids
     return pd.DataFrame(values, pd.Index(model.labels, name="group"), axis_names(values.shape[1]))
 
 
-def cutoff(model: Model) -> float | None:
-    """The score above which a specimen goes to the second of two groups, under the linear rule."""
-    if len(model.labels) != 2 or model.rule.is_quadratic or not model.priors.all():
-        return None
-    low, high = model.rule.canonical.centroids[:, 0]
-    if high - low < 1e-9:
-        return None
-    return float((low + high) / 2 + np.log(model.priors[0] / model.priors[1]) / (high - low))
+def scores(model: Predictor, rows: Rows) -> pd.DataFrame:
+    return pd.DataFrame(model.scores(rows.values), rows.index, axis_names(model.axes.shape[1]))
 
 
-def means(model: Model) -> pd.DataFrame:
+def means(model: Predictor) -> pd.DataFrame:
     """In the units of the measurements: geometric means, if logs were taken."""
     values = model.rule.moments.means.T
     index = pd.Index(model.columns, name="variable")
-    return pd.DataFrame(np.exp(values) if model.log else values, index, model.labels)
+    return pd.DataFrame(model.transform.invert(values), index, model.labels)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,23 +15,18 @@ from burnaby.core.definitions import axis_error
 from burnaby.core.growth import Axis
 from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.moments import Moments
-from burnaby.core.sample import Sample
 from burnaby.core.wilks import CLOSED_FORMS, ClosedForm, Roots, first_accepted
-from burnaby.data import limits
-from burnaby.data.arrays import rows_of
-from burnaby.data.moments import GroupMoments, summarise
-from burnaby.data.partitions import is_dask, summed
-from burnaby.data.rows import Rows
+from burnaby.data.dataset import of_arrays
 from burnaby.errors import NotTestableError
-from burnaby.inference.hypotheses import Hypotheses, hypotheses
-from burnaby.inference.resampling import draws_for, generator, simulated_p
-from burnaby.inference.samples import Extend, extended_moments, held_rows
-from burnaby.model.fitting import train
-from burnaby.model.ignore import Ignore
-from burnaby.model.spec import require_choice, require_probability, settings_of
+from burnaby.inference.hypotheses import Hypotheses, of_specimens
+from burnaby.inference.resampling import draws_for, simulated_p
+from burnaby.model.fitting import fit_rule
+from burnaby.spec.checks import Given, Seed, generator, require_choice, require_probability
+from burnaby.spec.ignore import Ignore
+from burnaby.spec.model_spec import ModelSpec
 
 METHODS = ("auto", "calibrated", "bootstrap", *CLOSED_FORMS)
-SIZE_RATIO = 1.25
+SIZE_RATIO = 1.25  # of the largest group to the smallest, past which unequal spreads matter
 BOX_ALPHA = 0.01
 MOST_FLIPPED = 20_000  # rows; past this the bootstrap draws from each group's moments
 
@@ -60,6 +55,7 @@ class Dimensionality:
     by_definition: dict[str, Floats]
     group_sizes: Floats
     growth_error: float
+    from_moments: bool  # the bootstrap ran in its large-sample form
 
     def __repr__(self) -> str:
         return f"{self._verdict}\n{self.table.to_string(float_format='{:.4g}'.format)}"
@@ -69,7 +65,7 @@ class Dimensionality:
 
     @property
     def _verdict(self) -> str:
-        floor = f" A p of {self.floors.max():.2g} means that or less." * bool(self.floors.any())
+        floor = f" A p of {self.floors.max():.2g} means that or less." if self.floors.any() else ""
         return f"{self.n_dimensions} dimension(s), by {self.method}, {self.reason}.{floor}"
 
     @property
@@ -149,7 +145,7 @@ def _growth_error(models: Hypotheses) -> float:
 
 
 def sequential_tests(
-    models: Hypotheses, method: str, alpha: float, rng: Any, most: int | None = None
+    models: Hypotheses, method: str, alpha: float, rng: Seed, most: int | None = None
 ) -> Dimensionality:
     """Test the first `most` hypotheses, or all, under every definition of growth."""
     first, reason = next(iter(models.values())), "as asked"
@@ -157,15 +153,19 @@ def sequential_tests(
     if method == "auto":
         method, reason = _choose(first)
         reason = f"as {reason}"
-    form, sample = method, first.sample
-    if method == "bootstrap" and sample.rows is not None and _flips_signs(sample.moments):
-        reason += "; by sign flips"
-    elif method == "bootstrap" and _moments_suffice(sample.moments):
-        form, reason = "moments", f"{reason}; from each group's moments, as rows are many"
-    elif method == "bootstrap":
+    sample = first.sample
+    from_moments = method == "bootstrap" and (
+        sample.rows is None or not _flips_signs(sample.moments)
+    )
+    if from_moments and not _moments_suffice(sample.moments):
         raise NotTestableError(
-            "The bootstrap needs the rows of this table in memory. Use calibrated."
+            "The bootstrap needs the rows of this table in memory.", "Use calibrated."
         )
+    if method == "bootstrap":
+        reason += (
+            "; from each group's moments, as rows are many" if from_moments else "; by sign flips"
+        )
+    form = "moments" if from_moments else method
     r, rng = first.offset, generator(rng)
     count = most or min(len(each.values) for each in roots.values()) - r
     p_values = {
@@ -179,7 +179,7 @@ def sequential_tests(
     largest = np.max(list(p_values.values()), axis=0)
     sizes, error = sample.moments.weights, _growth_error(models)
     return Dimensionality(
-        largest, method, reason, alpha, floors[r:], weakest, p_values, sizes, error
+        largest, method, reason, alpha, floors[r:], weakest, p_values, sizes, error, from_moments
     )
 
 
@@ -189,15 +189,15 @@ def check_test(method: str, alpha: float) -> None:
 
 
 def dimensionality(
-    X: Any,
-    y: Any,
+    X: Given,
+    y: Given,
     *,
     ignore: Ignore = None,
-    covariates: Any = None,
+    covariates: Given = None,
     log: bool | None = None,
     method: str = "auto",
     alpha: float = 0.05,
-    rng: Any = 0,
+    rng: Seed = 0,
 ) -> Dimensionality:
     """Test in how many dimensions the groups differ, apart from what is ignored.
 
@@ -205,25 +205,8 @@ def dimensionality(
     valid, the error gives the reason.
     """
     check_test(method, alpha)
-    settings = settings_of(ignore, log)
-
-    def work(X: Any, y: Any, covariates: Any) -> GroupMoments:
-        return summary_of(rows_of(X, y, settings, covariates))
-
-    def summary_of(rows: Rows) -> GroupMoments:
-        resampled = method in ("auto", "bootstrap")
-        return summarise(rows, resampled and limits.keeps_groups(len(rows), rows.layout))
-
-    def on_dask(extend: Extend | None) -> Sample:
-        def extended(X: Any, y: Any, covariates: Any) -> Moments:
-            assert extend is not None
-            rows = rows_of(X, y, settings, covariates).recoded(summary.layout)
-            return extended_moments(rows, extend, bool(summary.moments.by_group))
-
-        return Sample(summed(extended, X, y, covariates) if extend else summary.moments)
-
-    rows = None if is_dask(X) else rows_of(X, y, settings, covariates)
-    summary = summary_of(rows) if rows else summed(work, X, y, covariates)
-    are_needed = method in ("auto", "bootstrap") and _flips_signs(summary.moments)
-    source = held_rows(rows, summary.moments, are_needed) if rows else on_dask
-    return sequential_tests(hypotheses(train(summary, settings).fit, source), method, alpha, rng)
+    spec, resamples = ModelSpec.of(ignore, log), method in ("auto", "bootstrap")
+    dataset = of_arrays(X, y, covariates, spec, for_tests=resamples)
+    fit = fit_rule(dataset.summary, spec)
+    models = of_specimens(fit, dataset, copies_rows=resamples and _flips_signs(fit.moments))
+    return sequential_tests(models, method, alpha, rng)

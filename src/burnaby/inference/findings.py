@@ -2,91 +2,49 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats
-from burnaby.core.pairs import Pairs
-from burnaby.data.table import Collection
-from burnaby.inference import description, ignored
+from burnaby.data.dataset import Dataset
+from burnaby.data.table import Provenance
+from burnaby.errors import InputError, Wording, worded
+from burnaby.inference import description
 from burnaby.inference.dimensionality import Dimensionality
+from burnaby.inference.ignored import Ignored, describe_ignored
 from burnaby.inference.permutation import pair_index
+from burnaby.inference.streamed import Gathered
 from burnaby.inference.testing import MOST_COMPARED, Tests
-from burnaby.inference.unknowns import Unknowns
 from burnaby.inference.views import Views, views
-from burnaby.model.fitting import Training
-from burnaby.model.identification import axis_names
+from burnaby.model import columns
+from burnaby.model.composition import Unknowns
+from burnaby.model.fitting import Fit
 from burnaby.model.model import Model
-from burnaby.validation.accuracy import Validation
+from burnaby.validation.accuracy import Validation, validate
 from burnaby.validation.distances import HeldOutSeparation, held_out_separation
 from burnaby.validation.folds import Scheme
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Findings:
-    training: Training
-    collection: Collection
-    tests: Tests
-    validation: Validation
+    """A value: it holds numbers and copies of rows, and never the file or the frame.
+
+    What few readers want is worked out from those rows at first use. For a file too long to hold,
+    it was `gathered` as the rows went by.
+    """
+
     model: Model
-    unlabelled: Unknowns
+    fit: Fit
+    dataset: Dataset
+    provenance: Provenance
+    tests: Tests
     scheme: Scheme
-    options: dict[str, Any]  # the arguments of `analyze` that were not at their defaults
-
-    @cached_property
-    def views(self) -> Views:
-        return views(self.training.fit, self.model, self.collection)
-
-    @cached_property
-    def plain(self) -> ignored.Plain | None:
-        return ignored.plain(self.training, self.collection, self.scheme)
-
-    @cached_property
-    def separation(self) -> HeldOutSeparation:
-        return held_out_separation(self.training.fit, self.collection)
-
-    @cached_property
-    def _unbiased(self) -> tuple[Floats, Floats, Floats] | None:
-        """Each pair's D² and its interval in closed form, where that describes the rule."""
-        tests, is_plain = (
-            self.tests,
-            not (self.model.rule.shrinkage or self.training.settings.select),
-        )
-        if not (is_plain and tests.model and tests.dimensionality) or tests.n_units:
-            return None
-        return Pairs(tests.model).squared_distances(tests.dimensionality.method != "bootstrap")
-
-    @property
-    def distances_are_held_out(self) -> bool:
-        return self._unbiased is None
-
-    @cached_property
-    def pairwise(self) -> pd.DataFrame | None:
-        """Each pair's squared distance without its bias, then its test if there is one."""
-        if len(self.model.labels) > MOST_COMPARED:
-            return None
-        values = self._unbiased or self.separation.squared(self.tests.replicates)
-        columns = dict(zip(("d2", "d2_low", "d2_high"), values, strict=True))
-        distances = pd.DataFrame(columns, pair_index(self.model.labels))
-        return pd.concat([distances, self.tests.pairwise], axis=1)
-
-    @property
-    def axes(self) -> pd.DataFrame:
-        """Under shrinkage the correlations are cross-validated, as noise would give nearly 1."""
-        frame = description.axes(self.model)
-        if self.model.rule.shrinkage:
-            return frame.assign(correlation=self.separation.correlations)
-        return frame
-
-    @property
-    def distances(self) -> pd.DataFrame:
-        """D between the means; cross-validated under shrinkage."""
-        frame = self.model.distances()
-        if self.model.rule.shrinkage:
-            frame[:] = np.maximum(self.separation.distances, 0)
-        return frame
+    validation: Validation
+    unlabelled: Unknowns
+    gathered: Gathered | None
+    options: dict[str, str]  # as source code, the arguments that were not at their defaults
+    wording: Wording = str  # of the options that the texts name
 
     @property
     def dimensionality(self) -> Dimensionality | None:
@@ -116,20 +74,75 @@ class Findings:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """The training rows' canonical scores, by id."""
-        parts = list(self.collection.parts())
-        values = np.vstack([self.model.scores(part.rows.values) for part in parts])
-        ids = pd.Index([id for part in parts for id in part.ids.to_pylist()], name="id")
-        return pd.DataFrame(values, ids, axis_names(values.shape[1]))
+        if self.gathered is None:
+            return description.scores(self.model, self.dataset.rows)
+        if self.gathered.scores is None:
+            raise InputError("The file is too long to keep its scores.", "Classify it instead.")
+        return self.gathered.scores
+
+    @cached_property
+    def column_cautions(self) -> list[str]:
+        return columns.separators(self.fit) + columns.suspects(self.fit)
 
     @property
     def notices(self) -> list[str]:
         """What was left out, merged or assumed on the way."""
-        source = self.collection
-        return [
-            *source.specimens.notices,
-            *source.census.notices,
-            *filter(None, [source.wild]),
-            *self.training.notices,
-            *self.validation.notices,
-            *self.unlabelled.notices,
-        ]
+        texts = [*self.provenance.notices, *self.column_cautions, *columns.redundant(self.fit)]
+        texts += [*self.validation.notices, *self.unlabelled.notices]
+        return [worded(text, self.wording) for text in texts]
+
+    @cached_property
+    def ignored(self) -> Ignored:
+        return describe_ignored(self.fit)
+
+    @cached_property
+    def views(self) -> Views:
+        return views(self.fit, self.dataset)
+
+    @cached_property
+    def plain(self) -> tuple[float, float | None] | None:
+        """With nothing ignored: the accuracy, and the share of the separation that ignoring loses.
+
+        That share is None where shrinkage or selection spoils the comparison.
+        """
+        if (other := self.fit.ignoring_nothing()) is None:
+            return None
+        accuracy = self.gathered.plain_accuracy if self.gathered else None
+        if accuracy is None:
+            accuracy = validate(other, self.dataset, self.scheme).accuracy
+        whole, rules = other.rule.canonical.eigenvalues.sum(), (self.fit.rule, other.rule)
+        if not whole or self.fit.spec.select_most or any(rule.pooled.shrinkage for rule in rules):
+            return accuracy, None
+        return accuracy, max(1 - float(self.eigenvalues.sum() / whole), 0)
+
+    @cached_property
+    def separation(self) -> HeldOutSeparation:
+        found = self.gathered and self.gathered.separation
+        return found or held_out_separation(self.fit, self.dataset)
+
+    @cached_property
+    def pairwise(self) -> pd.DataFrame | None:
+        """Each pair's squared distance without its bias, then its test if there is one."""
+        if len(self.model.labels) > MOST_COMPARED:
+            return None
+        values = self.tests.squared_distances or self.separation.squared(self.tests.replicates)
+        names, index = ["d2", "d2_low", "d2_high"], pair_index(self.model.labels)
+        return pd.concat(
+            [pd.DataFrame(np.transpose(values), index, names), self.tests.pairwise], axis=1
+        )
+
+    @property
+    def axes(self) -> pd.DataFrame:
+        """Under shrinkage the correlations are cross-validated, as noise would give nearly 1."""
+        frame = description.axes(self.model)
+        if self.model.rule.shrinkage:
+            frame["correlation"] = self.separation.correlations
+        return frame
+
+    @property
+    def distances(self) -> pd.DataFrame:
+        """D between the means; cross-validated under shrinkage."""
+        frame = self.model.distances()
+        if self.model.rule.shrinkage:
+            frame[:] = np.maximum(self.separation.distances, 0)
+        return frame

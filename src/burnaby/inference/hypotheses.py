@@ -1,18 +1,19 @@
 """The hypotheses that a fit's nuisance gives on a sample: one for each definition of growth."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from burnaby.core.arrays import widest_angle
+from burnaby.core.arrays import Floats, Ints, widest_angle
 from burnaby.core.definitions import growth_definitions, size_definitions, size_score, with_size
-from burnaby.core.fit import Fit, varying
 from burnaby.core.hypothesis import Hypothesis
-from burnaby.core.nuisance import Nuisance, estimate_nuisance
 from burnaby.core.sample import Sample
+from burnaby.data.dataset import Dataset
 from burnaby.errors import InputError, NotTestableError
-from burnaby.inference.samples import Source
+from burnaby.inference.samples import Extend, UnitMeans, specimens
+from burnaby.model.fitting import Fit, estimate_nuisance
 
 WIDEST_ANGLE = 20.0  # degrees between the growth of the rows and that of the units
 
@@ -20,43 +21,56 @@ WIDEST_ANGLE = 20.0  # degrees between the growth of the rows and that of the un
 Hypotheses = dict[str, Hypothesis]
 
 
-def hypotheses(fit: Fit, source: Source) -> Hypotheses:
+def _size_score(fit: Fit) -> Floats | None:
+    """None unless the size definition of growth applies."""
+    if (growth := fit.spec.growth) is None or growth.axis or growth.n_axes > 1:
+        return None
+    return size_score(fit.nuisance.known, fit.columns)
+
+
+def size_columns(fit: Fit) -> Extend | None:
+    score = _size_score(fit)
+    return None if score is None else partial(with_size, score=score, centre=fit.moments.centre)
+
+
+def of_specimens(fit: Fit, dataset: Dataset, copies_rows: bool = True) -> Hypotheses:
     """Raises NotTestableError where no test is valid."""
-    sample, plan = source(None), fit.recipe.plan
-    if sample.moments is fit.moments:
-        model = Hypothesis(sample, fit.nuisance, fit.columns)
-    else:
-        model = _among_units(fit, sample)
-    if not plan.growth_axes:
-        return {"": model}
-    models = growth_definitions(model, plan.growth_axis)
-    score = size_score(plan.known, model.columns)
-    if plan.growth_axis is None and plan.growth_axes == 1 and score is not None:
-        sized = source(partial(with_size, score=score, centre=fit.moments.centre))
-        models |= size_definitions(model, sized, score)
-    return models
+    model = Hypothesis(specimens(dataset, None, copies_rows), fit.nuisance, fit.columns)
+    extend = size_columns(fit)
+    return _definitions(fit, model, specimens(dataset, extend, copies_rows) if extend else None)
 
 
-def _among_units(whole: Fit, sample: Sample) -> Hypothesis:
+def of_units(fit: Fit, units: UnitMeans, groups: Ints) -> Hypotheses:
     """With the nuisance estimated again, in as many directions as among the rows."""
-    plan = replace(whole.recipe.plan, slope_axes=whole.nuisance.n_slopes, test_slopes=False)
-    try:
-        columns, covariates = varying(sample.moments, whole.recipe)
-        columns = np.intersect1d(columns, whole.columns)
-        nuisance = estimate_nuisance(sample.moments, plan, columns, covariates)
-        model = Hypothesis(sample, nuisance, columns)
-        if _is_alike(nuisance, whole.nuisance) and model.space.rank > model.offset:
-            return model
-    except InputError:
-        pass
-    raise NotTestableError(
-        "The tests compare the units' means, and those vary too little along the nuisance to "
-        "estimate it again. For the tests, ignore size or known directions, or nothing."
-    )
+    whole, width, model = fit.nuisance, len(fit.moments.centre), None
+    sample = units.sample(fit, groups, width)
+    with suppress(InputError):
+        columns, covariates = replace(fit.summary, moments=sample.moments).varying(
+            fit.spec.transform
+        )
+        columns = np.intersect1d(columns, fit.columns)
+        found = estimate_nuisance(
+            sample.moments, fit.spec, whole.known, columns, covariates, whole.n_slopes
+        )
+        axes = [each.growth.directions / whole.growth.scale for each in (found, whole)]
+        is_alike = not whole.growth.count or widest_angle(*axes) < WIDEST_ANGLE
+        candidate = Hypothesis(sample, found, columns)
+        if is_alike and candidate.space.rank > found.n_slopes == whole.n_slopes:
+            model = candidate
+    if model is None:
+        raise NotTestableError(
+            "The tests compare the units' means, and those vary too little along the nuisance to "
+            "estimate it again.",
+            "For the tests, ignore size or known directions, or nothing.",
+        )
+    sized = units.sample(fit, groups, units.means.shape[1]) if size_columns(fit) else None
+    return _definitions(fit, model, sized)
 
 
-def _is_alike(found: Nuisance, whole: Nuisance) -> bool:
-    if found.n_slopes != whole.n_slopes:
-        return False
-    growth = [each.growth.directions / whole.growth.scale for each in (found, whole)]
-    return not whole.growth.count or widest_angle(*growth) < WIDEST_ANGLE
+def _definitions(fit: Fit, model: Hypothesis, sized: Sample | None) -> Hypotheses:
+    if (growth := fit.spec.growth) is None:
+        return {"": model}
+    models, score = growth_definitions(model, growth.axis), _size_score(fit)
+    if sized is None or score is None:
+        return models
+    return models | size_definitions(model, sized, score)

@@ -1,118 +1,92 @@
-"""What the fit removed, how well the groups agree on it, and what removing it changed."""
+"""What a fit removed, and how well the groups agree on it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import Floats, Ints, row_basis, signed
+from burnaby.core.arrays import Floats, row_basis, signed
 from burnaby.core.definitions import axis_error
 from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.sample import Sample
 from burnaby.core.slopes import group_angles
-from burnaby.data.table import Collection
-from burnaby.errors import InputError
-from burnaby.model.fitting import Training, train
-from burnaby.model.ignore import Directions, Size
-from burnaby.validation.accuracy import validate
-from burnaby.validation.folds import Scheme
+from burnaby.model.fitting import Fit
+from burnaby.spec.ignore import Size
+
+LEAST_SHARE = 1e-12  # of a group's rows at a level; less is rounding error
 
 
 def _numbered(name: str, count: int) -> list[str]:
     return [name] if count == 1 else [f"{name} {axis + 1}" for axis in range(count)]
 
 
-def _covariates(training: Training) -> str:
-    return " + ".join(regressor.name for regressor in training.summary.layout.regressors)
+@dataclass(frozen=True)
+class Ignored:
+    loadings: pd.DataFrame  # the rows of B at unit length, in columns
+    powers: dict[str, float]  # of length, where size is ignored and they are not 1
+    known_share: float  # of the variance within groups
+    growth_share: float
+    n_slopes: int  # the covariates' directions that were removed
+    n_regressors: int  # and all that they have
+    n_growth: int
+    growth_error: float  # in degrees, as the tests judge it
+    angles: pd.DataFrame  # of each group to the estimated directions; NaN for a tiny group
+    widest_growth_angle: float
+    nested_factors: list[str]  # each of whose levels is found in one group only
+
+    @cached_property
+    def is_estimated(self) -> bool:
+        return bool(self.n_slopes or self.n_growth)
 
 
-def loadings(training: Training) -> pd.DataFrame:
-    """The rows of B at unit length, in columns."""
-    nuisance, terms = training.fit.nuisance, training.settings.terms
-    names = ["size" for term in terms if isinstance(term, Size)]
-    if any(isinstance(term, Directions) for term in terms):
-        names += _numbered("direction", len(nuisance.known) - len(names))
-    names += _numbered(_covariates(training), nuisance.n_slopes)
-    names += _numbered("growth", nuisance.growth.count)
-    rows = np.vstack([nuisance.known, signed(nuisance.slopes), nuisance.growth.directions])
-    lengths = np.linalg.norm(rows, axis=1)
-    index = pd.Index(training.model.columns, name="variable")
-    return pd.DataFrame(rows.T / np.where(lengths, lengths, 1), index, names)
+def describe_ignored(fit: Fit) -> Ignored:
+    nuisance, layout, growth = fit.nuisance, fit.summary.layout, fit.nuisance.growth
+    model, within = Hypothesis(Sample(fit.moments), nuisance, fit.columns), fit.moments.within
+    # Logs share one scale. Other measurements may be in any units, so they are standardised.
+    sds = np.sqrt(within.diagonal()[fit.columns])
+    scale = np.ones(len(sds)) if fit.spec.transform.takes_logs else sds
+
+    def share(rows: Floats) -> float:
+        basis = np.zeros((layout.width, len(axes := row_basis(rows[:, fit.columns] / scale))))
+        basis[fit.columns] = (axes / scale).T
+        return float(np.trace(within.among(basis)) / ((sds / scale) ** 2).sum())
+
+    covariates = " + ".join(regressor.name for regressor in layout.regressors)
+    angles, widest = pd.DataFrame(index=pd.Index(layout.labels, name="group")), np.nan
+    if nuisance.n_slopes and fit.moments.by_group:
+        angles[covariates] = group_angles(model, np.arange(nuisance.n_slopes), scale)
+    if growth.count and fit.moments.by_group:
+        found = group_angles(model, len(nuisance.regressors) + np.arange(growth.count), scale)
+        angles["growth axes" if "growth" in angles else "growth"] = found
+        widest = np.fmax.reduce(found)
+
+    sizes = ["size" for _ in fit.spec.terms(Size)]
+    names = sizes + _numbered("direction", len(nuisance.known) - len(sizes))
+    names += _numbered(covariates, nuisance.n_slopes) + _numbered("growth", growth.count)
+    rows = np.vstack([nuisance.known, signed(nuisance.slopes), growth.directions])
+    lengths, index = np.linalg.norm(rows, axis=1), pd.Index(layout.columns, name="variable")
+    powers = {layout.columns[j]: nuisance.known[0, j] for j in fit.columns} if sizes else {}
+    return Ignored(
+        loadings=pd.DataFrame(rows.T / np.where(lengths, lengths, 1), index, names),
+        powers={name: power for name, power in powers.items() if power != 1},
+        known_share=share(nuisance.known),
+        growth_share=share(growth.directions),
+        n_slopes=nuisance.n_slopes,
+        n_regressors=len(nuisance.regressors),
+        n_growth=growth.count,
+        growth_error=axis_error(model, fit.spec.growth.axis) if fit.spec.growth else 0.0,
+        angles=angles,
+        widest_growth_angle=widest,
+        nested_factors=_nested_factors(fit),
+    )
 
 
-def nested_factors(training: Training) -> list[str]:
-    """The factors each of whose levels is found in one group only."""
-    layout, names = training.summary.layout, []
-    shared = (training.fit.moments.means > 1e-12).sum(axis=0) > 1
-    start = len(layout.columns)
-    for regressor in layout.regressors:
-        if regressor.levels is not None and not shared[start : start + regressor.width].any():
+def _nested_factors(fit: Fit) -> list[str]:
+    is_shared, names = (fit.moments.means > LEAST_SHARE).sum(axis=0) > 1, []
+    start = len(fit.summary.layout.columns)
+    for regressor in fit.summary.layout.regressors:
+        if regressor.levels is not None and not is_shared[start : start + regressor.width].any():
             names.append(regressor.name)
         start += regressor.width
     return names
-
-
-def _scale(training: Training) -> Floats:
-    """Logs share one scale. Other measurements may be in any units, so they are standardised."""
-    fit = training.fit
-    if training.settings.log:
-        return np.ones(len(fit.columns))
-    return np.sqrt(fit.moments.within.diagonal()[fit.columns])
-
-
-def within_share(training: Training, rows: Floats) -> float:
-    """The share of the within-group variance that lies along some directions."""
-    fit, scale = training.fit, _scale(training)
-    basis, within = row_basis(rows[:, fit.columns] / scale), fit.moments.within.subset(fit.columns)
-    return float(np.trace(within.among((basis / scale).T)) / (within.diagonal() / scale**2).sum())
-
-
-def growth_error(training: Training) -> float:
-    """The standard error of the growth axis in degrees, as the tests judge it."""
-    fit = training.fit
-    model = Hypothesis(Sample(fit.moments), fit.nuisance, fit.columns)
-    return axis_error(model, fit.recipe.plan.growth_axis)
-
-
-def _angles(training: Training, compared: Ints) -> Floats:
-    fit = training.fit
-    model = Hypothesis(Sample(fit.moments), fit.nuisance, fit.columns)
-    return group_angles(model, compared, _scale(training))
-
-
-def growth_angles(training: Training) -> Floats:
-    """Degrees between each group's own growth and the shared one; NaN for tiny groups."""
-    nuisance = training.fit.nuisance
-    return _angles(training, len(nuisance.regressors) + np.arange(nuisance.growth.count))
-
-
-def angles(training: Training) -> pd.DataFrame:
-    """Each group's angles to the estimated directions, by kind."""
-    fit, columns = training.fit, {}
-    if fit.nuisance.n_slopes and fit.moments.by_group:
-        columns[_covariates(training)] = _angles(training, np.arange(fit.nuisance.n_slopes))
-    if fit.nuisance.growth.count and fit.moments.by_group:
-        columns["growth axes" if "growth" in columns else "growth"] = growth_angles(training)
-    return pd.DataFrame(columns, pd.Index(training.model.labels, name="group"))
-
-
-@dataclass(frozen=True)
-class Plain:
-    """The same analysis with nothing ignored."""
-
-    accuracy: float
-    separation_lost: float | None  # None where shrinkage or selection spoils the comparison
-
-
-def plain(training: Training, collection: Collection, scheme: Scheme) -> Plain | None:
-    if not len(training.fit.rule.space.removed):
-        return None
-    try:
-        other = train(training.summary, replace(training.settings, terms=()))
-    except InputError:
-        return None
-    rules = training.fit.rule, other.fit.rule
-    left, whole = (float(rule.canonical.eigenvalues.sum()) for rule in rules)
-    fair = whole and not (training.settings.select or any(rule.pooled.shrinkage for rule in rules))
-    accuracy = validate(other, collection, scheme).accuracy
-    return Plain(accuracy, max(1 - left / whole, 0) if fair else None)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,16 +13,16 @@ from burnaby.core.manova import holm
 from burnaby.core.permutation import Permutations, invariant_rows
 from burnaby.core.sample import Sample
 from burnaby.data.arrays import rows_of
-from burnaby.data.moments import summarise
-from burnaby.data.rows import Labels
+from burnaby.data.dataset import Dataset
+from burnaby.data.layout import Labels
 from burnaby.errors import NotTestableError
-from burnaby.inference.hypotheses import Hypotheses, hypotheses
-from burnaby.inference.resampling import DRAWS, generator, simulated_p
-from burnaby.inference.samples import held_rows
-from burnaby.model.fitting import train
-from burnaby.model.ignore import Ignore, require_count
-from burnaby.model.spec import settings_of
+from burnaby.inference.hypotheses import Hypotheses, of_specimens
+from burnaby.inference.resampling import DRAWS, simulated_p
+from burnaby.model.fitting import fit_rule
 from burnaby.progress import progress
+from burnaby.spec.checks import Given, Seed, generator, require_count
+from burnaby.spec.ignore import Ignore
+from burnaby.spec.model_spec import ModelSpec
 
 
 def pair_index(labels: Labels) -> pd.MultiIndex:
@@ -34,7 +33,7 @@ def pair_index(labels: Labels) -> pd.MultiIndex:
 class PermutationTest:
     """The tests, overall and of each pair."""
 
-    n_permutations: int
+    permutations: int
     _labels: Labels = field(repr=False)
     _sample: Sample = field(repr=False)
     _rows: dict[str, tuple[Floats, Floats]] = field(repr=False)  # from `invariant_rows`
@@ -50,7 +49,7 @@ class PermutationTest:
         test = Permutations.of(values[rows], held[rows], tested[rows])
         if test is None:
             return np.nan
-        rng, draws = generator(self._seed), self.n_permutations
+        rng, draws = generator(self._seed), self.permutations
         flips = self._sample.design is not None
         return float(
             simulated_p(lambda n, _: test.exceedances(rng, n, flips), 1, draws, test.design.size)[0]
@@ -59,7 +58,7 @@ class PermutationTest:
     @property
     def floor(self) -> float:
         """The least p-value, which means that or less."""
-        return 1 / (1 + self.n_permutations)
+        return 1 / (1 + self.permutations)
 
     @cached_property
     def p_value(self) -> float:
@@ -82,36 +81,35 @@ class PermutationTest:
         return pd.DataFrame({"p": p, "p_holm": holm(np.array(p))}, pair_index(self._labels))
 
     def __repr__(self) -> str:
-        return f"PermutationTest(p_value={self.p_value:.4g}, n_permutations={self.n_permutations})"
+        return f"PermutationTest(p_value={self.p_value:.4g}, permutations={self.permutations})"
 
 
-def permute(models: Hypotheses, labels: Labels, n_permutations: int, rng: Any) -> PermutationTest:
-    require_count(n_permutations, "The number of permutations")
+def permute(models: Hypotheses, labels: Labels, permutations: int, rng: Seed) -> PermutationTest:
+    require_count(permutations, "The number of permutations")
     rows = {name: invariant_rows(model) for name, model in models.items()}
     sample, seed = next(iter(models.values())).sample, int(generator(rng).integers(1 << 62))
-    test = PermutationTest(n_permutations, labels, sample, rows, seed)
+    test = PermutationTest(permutations, labels, sample, rows, seed)
     if np.isnan(test.p_value):
         raise NotTestableError("There are too few specimens to test, after what is ignored.")
     return test
 
 
 def permutation_test(
-    X: Any,
-    y: Any,
+    X: Given,
+    y: Given,
     *,
     ignore: Ignore = None,
-    covariates: Any = None,
+    covariates: Given = None,
     log: bool | None = None,
-    n_permutations: int = DRAWS,
-    rng: Any = 0,
+    permutations: int = DRAWS,
+    rng: Seed = 0,
 ) -> PermutationTest:
     """Test that the groups do not differ apart from what is ignored, on any number of variables.
 
     The hypothesis is that their distributions are the same, so a difference in spread can
     reject it too.
     """
-    settings = settings_of(ignore, log)
-    rows = rows_of(X, y, settings, covariates)
-    fit = train(summarise(rows), settings).fit
-    models = hypotheses(fit, held_rows(rows, fit.moments))
-    return permute(models, rows.layout.labels, n_permutations, rng)
+    spec = ModelSpec.of(ignore, log)
+    dataset = Dataset.of(rows_of(X, y, spec, covariates), spec)
+    models = of_specimens(fit_rule(dataset.summary, spec), dataset)
+    return permute(models, dataset.summary.layout.labels, permutations, rng)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -15,18 +14,11 @@ ENOUGH = 100  # exceedances, after which more draws would not change a conclusio
 LEAST_ALPHA = 1e-4
 
 
-def generator(rng: Any) -> np.random.Generator:
-    try:
-        return np.random.default_rng(rng)
-    except (TypeError, ValueError):
-        raise InputError(f"The seed must be a whole number, 0 or more, not {rng!r}.") from None
-
-
 def draws_for(alpha: float) -> int:
     """Enough for a p-value to fall well below alpha."""
     if alpha < LEAST_ALPHA:
         raise InputError(
-            f"A simulated test needs an alpha of {LEAST_ALPHA:g} or more. Below that, use rao."
+            f"A simulated test needs an alpha of {LEAST_ALPHA:g} or more.", "Below that, use rao."
         )
     return max(DRAWS, math.ceil(20 / alpha) - 1)
 

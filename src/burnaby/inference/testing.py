@@ -1,30 +1,29 @@
 """Every test of one analysis, each given or withheld with its reason."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import Floats, Ints
-from burnaby.core.fit import Fit
+from burnaby.core.arrays import Floats
 from burnaby.core.hypothesis import Hypothesis, SingularError
 from burnaby.core.manova import manova
+from burnaby.core.pairs import Pairs
 from burnaby.core.sample import Sample
-from burnaby.data.rows import Labels
-from burnaby.data.table import Collection
-from burnaby.errors import InputError, NotTestableError
+from burnaby.data.dataset import Dataset
+from burnaby.data.layout import Labels
+from burnaby.errors import InputError, NotTestableError, Option
 from burnaby.inference import companions
 from burnaby.inference.dimensionality import Dimensionality, sequential_tests
-from burnaby.inference.hypotheses import Hypotheses, hypotheses
+from burnaby.inference.hypotheses import Hypotheses, of_specimens, of_units, size_columns
 from burnaby.inference.permutation import PermutationTest, permute
 from burnaby.inference.resampling import draws_for
-from burnaby.inference.samples import Source, Units, specimens
-from burnaby.model.fitting import Training, train
-from burnaby.model.ignore import Growth, Size
+from burnaby.inference.samples import UnitMeans, specimens
+from burnaby.model.fitting import Fit
+from burnaby.spec.checks import Seed
+from burnaby.spec.ignore import Growth, Size
 
 MOST_COMPARED = 100  # groups, for tests of every pair
 MOST_PERMUTED = 30
@@ -32,11 +31,10 @@ MOST_PERMUTED = 30
 
 @dataclass(frozen=True)
 class Tests:
-    labels: Labels
+    fit: Fit
     alpha: float
     method: str  # as asked
-    replicates: Floats  # each group's independent rows: specimens, or units
-    n_units: int = 0  # if the tests are of units' means
+    units: UnitMeans | None = None
     sample: Sample | None = None
     models: Hypotheses | None = None
     dimensionality: Dimensionality | None = None
@@ -44,7 +42,34 @@ class Tests:
     is_combined: bool = False  # those two tests share the verdict on no difference
     withheld: str = ""  # why there is no test of dimensionality
     growth_p: float | None = None  # for the same groups apart from growth, where size is ignored
-    of_pair: Callable[[Ints], Hypotheses] | None = None  # where units are blocks
+
+    @property
+    def labels(self) -> Labels:
+        return self.fit.summary.layout.labels
+
+    @property
+    def replicates(self) -> Floats:
+        """Each group's independent rows: specimens, or units."""
+        return (
+            np.bincount(self.units.codes).astype(float) if self.units else self.fit.moments.weights
+        )
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether the measurements use up so many degrees of freedom that little power is left."""
+        tests = self.dimensionality
+        return tests is not None and tests.roots.n2 < 2 * tests.roots.m
+
+    @cached_property
+    def squared_distances(self) -> tuple[Floats, Floats, Floats] | None:
+        """Each pair's unbiased D² and its interval, where a closed form describes the rule."""
+        is_plain = not (self.fit.rule.shrinkage or self.fit.spec.select_most or self.units)
+        if (
+            not (is_plain and self.model and self.dimensionality)
+            or len(self.labels) > MOST_COMPARED
+        ):
+            return None
+        return Pairs(self.model).squared_distances(self.dimensionality.method != "bootstrap")
 
     @property
     def model(self) -> Hypothesis | None:
@@ -114,9 +139,11 @@ class Tests:
             return "the units are blocks"
         return "the groups are too small, or too many for so many measurements"
 
-    def variables(self, names: tuple[str, ...], columns: Ints) -> pd.DataFrame | None:
+    @cached_property
+    def variables(self) -> pd.DataFrame | None:
         if self.sample is None:
             return None
+        names, columns = self.fit.summary.layout.columns, self.fit.columns
         return companions.variables(self.sample, names, columns, self.assumes_equal)
 
     @cached_property
@@ -125,7 +152,10 @@ class Tests:
             return None
         # Two groups are one pair, and must get one answer.
         decided = self.p_value if len(self.labels) == 2 else None
-        return companions.pairs(self.models, self.labels, self.assumes_equal, decided, self.of_pair)
+        of_pair = (
+            partial(of_units, self.fit, self.units) if self.units and self.is_blocked else None
+        )
+        return companions.pairs(self.models, self.labels, self.assumes_equal, decided, of_pair)
 
     @property
     def permuted_pairs(self) -> pd.DataFrame | None:
@@ -133,51 +163,41 @@ class Tests:
         return self.permutation.pairs if self.permutation and few else None
 
 
-def is_weak(tests: Dimensionality) -> bool:
-    """Whether the measurements use up so many degrees of freedom that little power is left."""
-    return tests.roots.n2 < 2 * tests.roots.m
-
-
 def run_tests(
-    training: Training,
-    collection: Collection,
-    method: str,
-    alpha: float,
-    permutations: int | None,
-    rng: Any,
+    fit: Fit, dataset: Dataset, method: str, alpha: float, permutations: int | None, rng: Seed
 ) -> Tests:
-    fit, labels = training.fit, training.model.labels
-    if permutations is not None and collection.whole is None and not collection.unit:
-        raise InputError("The table is too large to permute. Leave out --permutations.")
-    blank, source = Tests(labels, alpha, method, fit.moments.weights), specimens(collection)
-    if collection.unit:
-        units = Units(collection, fit)
-        source, codes = units.among(np.arange(len(labels))), units.cells.codes
-        blank = replace(blank, replicates=np.bincount(codes).astype(float), n_units=len(codes))
-    tests = _tested(blank, fit, source, permutations, rng)
-    if tests.is_blocked:
-        tests = replace(tests, of_pair=lambda pair: hypotheses(fit, units.among(pair)))
-    if tests.differ and (growing := _growth_for_size(training)):
-        return replace(tests, growth_p=_tested(blank, growing, source, None, rng, 1).p_value)
-    return tests
+    if permutations is not None and not dataset.is_whole and dataset.rows.units is None:
+        raise InputError(
+            "The table is too large to permute.", "Leave out ", Option("permutations"), "."
+        )
+    tests = _tested(Tests(fit, alpha, method), dataset, permutations, rng)
+    if not (tests.differ and fit.spec.terms(Size)) or fit.spec.growth:
+        return tests
+    # Would growth, in the place of size, account for the difference?
+    others = [term for term in fit.spec.ignore if not isinstance(term, Size)]
+    if (growing := fit.ignoring(*others, Growth())) is None:
+        return tests
+    check = _tested(Tests(growing, alpha, method), dataset, None, rng, most=1)
+    return replace(tests, growth_p=check.p_value)
 
 
 def _tested(
-    tests: Tests,
-    fit: Fit,
-    source: Source,
-    permutations: int | None,
-    rng: Any,
-    most: int | None = None,
+    tests: Tests, dataset: Dataset, permutations: int | None, rng: Seed, most: int | None = None
 ) -> Tests:
     """A permutation test runs if it is asked for, or if no other test has much power."""
-    g, alpha = len(tests.labels), tests.alpha
+    fit, g, alpha = tests.fit, len(tests.labels), tests.alpha
     try:
-        tests = replace(tests, sample=source(None))
-        tests = replace(tests, models=(models := hypotheses(fit, source)))
+        if dataset.rows.units is None:
+            tests = replace(tests, sample=specimens(dataset, None, copies_rows=False))
+            models = of_specimens(fit, dataset)
+        else:
+            tests = replace(tests, units=(units := UnitMeans.of(dataset, size_columns(fit))))
+            tests = replace(tests, sample=units.sample(fit, np.arange(g), len(fit.moments.centre)))
+            models = of_units(fit, units, np.arange(g))
+        tests = replace(tests, models=models)
         dimensions = sequential_tests(models, tests.method, alpha, rng, most)
         tests = replace(tests, dimensionality=dimensions)
-        is_needed = tests.method == "auto" and is_weak(dimensions)
+        is_needed = tests.method == "auto" and tests.is_weak
     except SingularError as error:
         tests, is_needed = replace(tests, withheld=str(error)), True
     except NotTestableError as error:
@@ -185,7 +205,7 @@ def _tested(
     if is_needed and permutations is None:  # with room for Holm's adjustment
         pairs = g * (g - 1) if g <= MOST_PERMUTED else 0
         permutations = max(draws_for(alpha), round(pairs / alpha) - 1)
-    if permutations is not None and tests.sample and tests.sample.rows is not None:
+    if permutations is not None and tests.model and tests.model.sample.rows is not None:
         with suppress(NotTestableError):  # `withheld` has the reason already
             tests = replace(tests, permutation=permute(models, tests.labels, permutations, rng))
     if is_needed and tests.dimensionality and tests.permutation:
@@ -201,15 +221,3 @@ def _combined(dimensions: Dimensionality, permutation: PermutationTest) -> Dimen
         p_values[0], floors[0] = permutation.p_value, permutation.floor
     p_values[0], floors[0] = min(2 * p_values[0], 1), 2 * floors[0]
     return replace(dimensions, p_values=p_values, floors=floors)
-
-
-def _growth_for_size(training: Training) -> Fit | None:
-    """The fit that ignores growth where this one ignores size alone."""
-    terms = training.settings.terms
-    if training.fit.nuisance.growth.count or not any(isinstance(term, Size) for term in terms):
-        return None
-    terms = (*(term for term in terms if not isinstance(term, Size)), Growth())
-    try:
-        return train(training.summary, replace(training.settings, terms=terms)).fit
-    except InputError:
-        return None

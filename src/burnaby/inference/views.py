@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from burnaby.core.arrays import Floats, Ints, project_off, row_basis, signed, squared_norms
-from burnaby.core.fit import Fit
+from burnaby.core.arrays import Floats, Ints, Mask, project_off, row_basis, signed, squared_norms
 from burnaby.core.scatter import Scatter
-from burnaby.data.table import Collection, Part
+from burnaby.data.dataset import Dataset
+from burnaby.model.fitting import Fit
 from burnaby.model.model import Model
 from burnaby.validation.accuracy import Validation
-from burnaby.validation.folds import FOLDS, fold_fits, take_turns
+from burnaby.validation.folds import Folds, k_fold, number_within_groups
 
+TINY = 1e-12  # stands in for a length or a variance of zero
 MOST_POINTS = 3_000
 MOST_POINT_CELLS = 4_000_000
 ROWS_PER_VARIABLE = 10  # with fewer, training scores overstate the separation
@@ -33,9 +34,9 @@ class Views:
 
 def _aligned_scores(fold: Fit, whole: Fit, values: Floats) -> Floats:
     """Scores on a fold's axes, turned so that its centroids best match those of the whole."""
-    own, target = fold.rule.canonical, whole.rule.canonical.centroids
-    left, _, right = np.linalg.svd((own.centroids.T * fold.moments.weights) @ target, False)
-    return np.asarray((values - fold.rule.moments.centre) @ own.coefficients @ left @ right)
+    axes, target = fold.rule.canonical, whole.rule.canonical.centroids
+    left, _, right = np.linalg.svd((axes.centroids.T * fold.moments.weights) @ target, False)
+    return np.asarray((values - fold.rule.moments.centre) @ axes.coefficients @ left @ right)
 
 
 def _components(rows: Floats) -> Floats:
@@ -43,38 +44,38 @@ def _components(rows: Floats) -> Floats:
     return rows @ signed(axes).T
 
 
-def views(fit: Fit, model: Model, collection: Collection) -> Views:
-    sizes, p = fit.moments.weights, len(model.columns)
-    most = min(MOST_POINTS, MOST_POINT_CELLS // p + 200)
+def plotted(fit: Fit, counters: Ints, codes: Ints) -> Mask:
+    """Which rows to draw: of too many, evenly spaced ones, and no fewer of a small group."""
+    sizes = fit.moments.weights
+    most = min(MOST_POINTS, MOST_POINT_CELLS // fit.rule.space.width + 200)
     strides = np.ceil(sizes * len(sizes) / most) if sizes.sum() > most else np.ones(len(sizes))
-    seen, ids, kept = np.zeros(len(sizes), int), list[str](), []
+    return np.asarray(number_within_groups(counters, codes) % strides[codes] == 0)
 
-    def keep(part: Part, index: Ints, fold: Fit) -> None:
-        codes = part.rows.codes[index]
-        rows = part.rows.take(index := index[take_turns(seen, codes) % strides[codes] == 0])
-        values = rows.read(slice(None))[:, :p]
-        ids.extend(part.ids.take(index).to_pylist())
-        kept.append((values, rows.codes, _aligned_scores(fold, fit, values)))
 
+def views(fit: Fit, dataset: Dataset) -> Views:
+    rows, scored = dataset.rows, []
     if fit.moments.dof < ROWS_PER_VARIABLE * len(fit.columns):
-        for part, folds in fold_fits(fit, collection, FOLDS):
-            for fold, index in folds:
-                if fold is not None:
-                    keep(part, index, fold)
-    if not (cross_validated := bool(kept)):
-        for part in collection.parts():
-            keep(part, np.arange(len(part.rows)), fit)
-    values, codes, scores = (np.concatenate(each) for each in zip(*kept, strict=True))
+        for fold, index in Folds(fit, k_fold(fit, dataset)).fits(rows):
+            scored.append((index, _aligned_scores(fold, fit, rows.take(index).measurements())))
+    if not (cross_validated := bool(scored)):
+        scored = [(np.arange(len(rows)), _aligned_scores(fit, fit, rows.measurements()))]
+    index, scores = (np.concatenate(each) for each in zip(*scored, strict=True))
+    if dataset.is_whole:  # a long file's rows have been thinned already
+        is_drawn = plotted(fit, np.zeros(len(fit.priors), int), rows.codes[index])
+        index, scores = index[is_drawn], scores[is_drawn]
+    drawn = rows.take(index)
 
     # Logs share one scale. Other measurements may be in any units, so they are standardised.
-    scale = np.sqrt(fit.moments.within.diagonal()[fit.columns] / fit.moments.dof) ** (not model.log)
-    rows = (values - values.mean(axis=0))[:, fit.columns] / scale
+    sds = np.sqrt(fit.moments.within.diagonal()[fit.columns] / fit.moments.dof)
+    scale, values = 1 if rows.transform.takes_logs else sds, drawn.measurements()[:, fit.columns]
+    values = (values - values.mean(axis=0)) / scale
     directions = fit.nuisance.directions[:, fit.columns]
-    free = project_off(rows, row_basis(directions / scale))
+    free = project_off(values, row_basis(directions / scale))
     used, centred = free[:, np.isin(fit.columns, fit.rule.space.columns)], scores - scores.mean(0)
     lengths = np.sqrt(np.outer(squared_norms(used.T), squared_norms(centred.T)))
-    arrows = used.T @ centred / np.maximum(lengths, 1e-9 * lengths.max() + 1e-300)
-    return Views(ids, codes, scores, cross_validated, arrows, _components(rows), _components(free))
+    arrows = used.T @ centred / np.maximum(lengths, TINY * lengths.max() or 1)
+    before, after = _components(values), _components(free)
+    return Views(list(drawn.index), drawn.codes, scores, cross_validated, arrows, before, after)
 
 
 def distance_quantiles(validation: Validation, model: Model) -> tuple[Floats, Floats]:
@@ -86,10 +87,12 @@ def distance_quantiles(validation: Validation, model: Model) -> tuple[Floats, Fl
     held = validation.sample
     tails = 1 - (np.arange(len(held.distances)) + 0.5) / len(held.distances)
     if model.rule.shrinkage:
-        mean, variance = held.distances.mean(), max(held.distances.var(), 1e-12)
-        expected = special.gammainccinv(mean**2 / variance, tails) * variance / max(mean, 1e-12)
+        mean, variance = held.distances.mean(), max(held.distances.var(), TINY)
+        expected = special.gammainccinv(mean**2 / variance, tails) * variance / max(mean, TINY)
         return expected, np.sort(held.distances)
-    observed = special.chdtri(model.rule.space.rank, np.maximum(held.typicalities(), 1e-300))
+    observed = special.chdtri(
+        model.rule.space.rank, np.maximum(held.typicalities(), np.finfo(float).tiny)
+    )
     return special.chdtri(model.rule.space.rank, tails), np.sort(observed)
 
 

@@ -2,23 +2,37 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from burnaby.core.arrays import Floats, Mask
 from burnaby.io.names import fold
 
 _COUNTER_NAME = re.compile(r"index|row|rownames|obs|no\.|nr\.?|#|unnamed: 0")
 _NO_GROUP = ""
-
-_Floats = NDArray[np.float64]
+_CHECKSUM_TOLERANCE = 1e-8  # above the rounding in millions of sines, and seldom met by chance
 GROUP_CODE = "a code for the group"
 
 
-def is_whole(values: _Floats) -> NDArray[np.bool_]:
+def is_whole(values: Floats) -> Mask:
     """Say which columns have nothing but whole numbers and gaps."""
     return np.asarray(~((values > np.floor(values)) | np.isinf(values)).any(axis=0))
+
+
+class _Totals(NamedTuple):
+    """Of some rows, with an entry for each column."""
+
+    n: Floats
+    sines: Floats
+    least: Floats
+    most: Floats
+
+
+def _pooled(a: _Totals, b: _Totals) -> _Totals:
+    return _Totals(a.n + b.n, a.sines + b.sines, np.fmin(a.least, b.least), np.fmax(a.most, b.most))
 
 
 class Bookkeeping:
@@ -30,9 +44,9 @@ class Bookkeeping:
         self._last = np.full(len(names), np.nan)
         self._ups = np.zeros(len(names))  # steps of +1
         self._restarts = np.zeros((2, len(names)))  # steps down to 0, and to 1
-        self._groups: dict[str, _Floats] = {}  # count, sum of sines, least and greatest
+        self._groups: dict[str, _Totals] = {}
 
-    def add(self, values: _Floats, group: pd.Categorical) -> None:
+    def add(self, values: Floats, group: pd.Categorical) -> None:
         self._whole &= is_whole(values)
         values = np.where(self._whole, values, np.nan)
         filled = pd.DataFrame(np.vstack([self._last, values])).ffill().to_numpy()
@@ -44,31 +58,36 @@ class Bookkeeping:
         codes, starts = np.unique(group.codes[order], return_index=True)
         labels = [*map(str, group.categories), _NO_GROUP]
         for code, rows in zip(codes, np.split(values[order], starts[1:]), strict=True):
-            parts = [np.stack([~np.isnan(rows), np.nan_to_num(np.sin(rows)), rows, rows], axis=1)]
-            if labels[code] in self._groups:
-                parts.append(self._groups[labels[code]][None])
-            self._groups[labels[code]] = _pooled(np.concatenate(parts))
+            n, sines = (~np.isnan(rows)).sum(axis=0), np.nansum(np.sin(rows), axis=0)
+            totals = _Totals(n, sines, np.fmin.reduce(rows), np.fmax.reduce(rows))
+            earlier = self._groups.get(labels[code])
+            self._groups[labels[code]] = totals if earlier is None else _pooled(earlier, totals)
 
     def reasons(self) -> list[str | None]:
         """Say of each column why it is not a measurement, or None if it may be one."""
-        totals = np.stack(list(self._groups.values()))
-        known = np.array([label != _NO_GROUP for label in self._groups])
+        overall = reduce(_pooled, self._groups.values())
         reasons: list[str | None] = [None] * len(self._names)
-        for k in np.flatnonzero(self._whole & totals[:, 0].any(axis=0)).tolist():
-            present = totals[:, 0, k] > 0
-            named = _COUNTER_NAME.fullmatch(fold(self._names[k]))
-            if _is_group_code(totals[present & known, :, k]):
+        for k in np.flatnonzero(self._whole & (overall.n > 0)).tolist():
+            if self._is_group_code(k):
                 reasons[k] = GROUP_CODE
-            elif named or self._counts(k, totals[present, :, k]):
+            elif _COUNTER_NAME.fullmatch(fold(self._names[k])) or self._is_counter(k, overall):
                 reasons[k] = "a row counter"
         return reasons
 
-    def _counts(self, k: int, groups: _Floats) -> bool:
+    def _is_group_code(self, k: int) -> bool:
+        groups = [each for label, each in self._groups.items() if label != _NO_GROUP and each.n[k]]
+        return (
+            all(each.least[k] == each.most[k] for each in groups)
+            and len({each.least[k] for each in groups}) > 1
+            and sum(each.n[k] for each in groups) >= 2 * len(groups)
+        )
+
+    def _is_counter(self, k: int, overall: _Totals) -> bool:
         """Recognise 1, 2, 3, ... in any order, with or without restarts.
 
         Sorted measurements differ in having ties and gaps, and in not starting from 0 or 1.
         """
-        n, sines, start, end = _pooled(groups)
+        n, sines, start, end = (total[k] for total in overall)
         span, ups = end - start + 1, self._ups[k]
         if span < 4 or span > 2 * n:
             return False
@@ -79,22 +98,13 @@ class Bookkeeping:
         if span >= 10 and n % span == 0 and _is_run(sines / (n // span), start, end):
             return True
         return all(
-            (least, most) == (start, start + count - 1) and _is_run(sines, least, most)
-            for count, sines, least, most in groups
+            (least[k], most[k]) == (start, start + n[k] - 1) and _is_run(sines[k], start, most[k])
+            for n, sines, least, most in self._groups.values()
+            if n[k]
         )
-
-
-def _pooled(totals: _Floats) -> _Floats:
-    count, sines = totals[:, :2].sum(axis=0)
-    return np.array([count, sines, np.fmin.reduce(totals[:, 2]), np.fmax.reduce(totals[:, 3])])
-
-
-def _is_group_code(groups: _Floats) -> bool:
-    counts, _, least, most = groups.T
-    return bool((least == most).all() and len(set(least)) > 1 and counts.mean() >= 2)
 
 
 def _is_run(sines: float, first: float, last: float) -> bool:
     """Say whether this is sin(first) + ... + sin(last): a checksum that ignores the order."""
     expected = np.sin((first + last) / 2) * np.sin((last - first + 1) / 2) / np.sin(0.5)
-    return bool(abs(sines - expected) < 1e-8)
+    return bool(abs(sines - expected) < _CHECKSUM_TOLERANCE)

@@ -8,9 +8,9 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
-from numpy.typing import NDArray
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
+from burnaby.core.arrays import Ints
 from burnaby.errors import InputError
 from burnaby.io.table import CHUNK_CELLS, Chunk
 
@@ -18,7 +18,7 @@ _MOST_BLOCK_CHARACTERS = 16_000_000
 _MOST_LINES_IN_A_CELL = 200
 _PYTHON_CELLS = 100_000  # held as Python strings at once
 
-_Cells = tuple[list[pa.Array], NDArray[np.int64]]
+_Cells = tuple[list[pa.Array], Ints]
 
 
 @dataclass(frozen=True)
@@ -100,17 +100,11 @@ def _split_simple(block: str, layout: TextForm, line: int, n_lines: int) -> _Cel
         return None
     data = block.encode()
     names = [str(j) for j in range(layout.width)]
+    reading = ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False)
+    parsing = ParseOptions(delimiter=layout.separator, newlines_in_values=True)
+    as_text = ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                column_names=names, block_size=len(data) + 1, use_threads=False
-            ),
-            pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-            ),
-        )
+        table = read_csv(pa.BufferReader(data), reading, parsing, as_text)
     except pa.ArrowInvalid:
         return None
     rows = np.arange(line, line + n_lines, dtype=np.int64)
@@ -150,11 +144,11 @@ def _is_row(record: Record, layout: TextForm) -> bool:
     else:
         remedy = "Write NA for each missing value, or delete the row if it is a note."
     start = layout.separator.join(record.cells)
-    raise InputError(
-        f"Row {record.line} has {count} cell{'s' * (count != 1)} where {layout.width} are "
-        f"expected from the header: {start[:60] + '...' * (len(start) > 60)!r}. {remedy}"
-    )
+    start = start if len(start) <= 60 else start[:60] + "..."
+    cells = "1 cell" if count == 1 else f"{count} cells"
+    cause = f"Row {record.line} has {cells} where {layout.width} are expected from the header"
+    raise InputError(f"{cause}: {start!r}.", remedy)
 
 
 def _open_quote(line: int) -> InputError:
-    return InputError(f'Row {line} has an unclosed quote ("). Close it or remove it.')
+    return InputError(f'Row {line} has an unclosed quote (").', "Close it or remove it.")

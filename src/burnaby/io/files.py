@@ -12,16 +12,27 @@ from typing import BinaryIO
 from burnaby.errors import InputError
 
 
+@contextmanager
+def explained(action: str) -> Iterator[None]:
+    """Turn the system's refusal of an action, such as "read a.csv", into an InputError."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot {action}: {error.strerror or error}.") from error
+
+
 class File:
     """A path, or "-" for standard input. A pipe is copied to a file that lasts as long as this."""
 
     def __init__(self, name: str) -> None:
         self._name = "standard input" if name == "-" else name
         self._path = Path(name)
-        with self._explained():
+        with explained(f"read {self}"):
             if name == "-":
                 if sys.stdin.isatty():
-                    raise InputError("Nothing is piped to standard input. Give the table's path.")
+                    raise InputError(
+                        "Nothing is piped to standard input.", "Give the table's path."
+                    )
                 self._spool(sys.stdin.buffer)
             elif self._path.is_fifo():
                 with self._path.open("rb") as pipe:
@@ -33,7 +44,7 @@ class File:
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
-        with self._explained(), self._path.open("rb") as raw:
+        with explained(f"read {self}"), self._path.open("rb") as raw:
             yield raw
 
     def _spool(self, pipe: BinaryIO) -> None:
@@ -41,10 +52,3 @@ class File:
             self._path = Path(copy.name)
             weakref.finalize(self, self._path.unlink, missing_ok=True)
             shutil.copyfileobj(pipe, copy)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(f"Cannot read {self}: {error.strerror or error}.") from None

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from burnaby.io.table import Chunk, RawTable, chunk_rows, spell, uniform
+from burnaby.io.table import Chunk, RawTable, spans, spell, uniform
+
+Frame = Any  # a polars frame, whose library is optional and so cannot be named
 
 
 def open_pandas(frame: pd.DataFrame, mark: str | None = None) -> RawTable:
@@ -20,27 +22,20 @@ def open_pandas(frame: pd.DataFrame, mark: str | None = None) -> RawTable:
         names.insert(0, "" if index.name is None or str(index.name) in names else str(index.name))
 
     def chunks() -> Iterator[Chunk]:
-        for span, rows, fraction in _spans(*frame.shape):
+        for span, rows, fraction in spans(*frame.shape):
             row_names = [_from_pandas(index[span].to_flat_index())] if has_row_names else []
             yield Chunk(row_names + _columns(frame.iloc[span], mark), rows, fraction)
 
     return RawTable(names, chunks, has_row_names)
 
 
-def open_polars(frame: Any) -> RawTable:
+def open_polars(frame: Frame) -> RawTable:
     def chunks() -> Iterator[Chunk]:
-        for span, rows, fraction in _spans(*frame.shape):
+        for span, rows, fraction in spans(*frame.shape):
             columns = frame[span].to_arrow().columns
             yield Chunk([uniform(column) for column in columns], rows, fraction)
 
     return RawTable(list(frame.columns), chunks)
-
-
-def _spans(n_rows: int, n_columns: int) -> Iterator[tuple[slice, Any, float]]:
-    step = chunk_rows(n_columns)
-    for start in range(0, n_rows, step):
-        stop = min(start + step, n_rows)
-        yield slice(start, stop), np.arange(start + 1, stop + 1, dtype=np.int64), stop / n_rows
 
 
 def _columns(frame: pd.DataFrame, mark: str | None) -> list[pa.Array]:

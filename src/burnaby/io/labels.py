@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,23 +18,28 @@ _UNSURE = re.compile(r"unknown|unidentified|undetermined|indeterminate|(unk|inde
 
 
 class Labels:
-    """Reads one column, spelling each label as was commonest in the chunk that first had it."""
+    """Reads one column, spelling each label as was commonest in the chunk that first had it.
 
-    def __init__(self, name: str, position: int, unknown: Sequence[str] = ()) -> None:
-        self.name = name
-        self.position = position
+    Among groups, "unknown" or an uncertain label such as "M?" is no label.
+    """
+
+    def __init__(
+        self, name: str, position: int, unknown: Sequence[str] = (), is_group: bool = False
+    ) -> None:
+        self.name, self.position, self._is_group = name, position, is_group
         self._unknown = {fold(str(label)) for label in unknown}
         self._unknown_numbers = set(numeric_codes(unknown))
         self._spelling: dict[str, str] = {}
         self._variants: dict[str, set[str]] = defaultdict(set)
         self._missing_words: set[str] = set()
+        self._unsure: set[str] = set()
 
     def read(self, chunk: Chunk) -> pd.Categorical:
         """Return the labels, with sorted categories and NaN where there is none."""
         encoded = pc.dictionary_encode(_plain(chunk.columns[self.position]), null_encoding="encode")
         codes = np.asarray(encoded.indices)
         found = encoded.dictionary.to_pylist()
-        labels: list[Any] = [None] * len(found)
+        labels = list(found)
         for k in np.argsort(-np.bincount(codes), kind="stable").tolist():
             labels[k] = self._label(found[k])
         levels = sorted({label for label in labels if label is not None})
@@ -57,6 +61,11 @@ class Labels:
         if self._missing_words:
             words = listing(map(repr, sorted(self._missing_words)))
             notices.append(f"Read {words} in {self.name!r} as missing, not as a label.")
+        if self._unsure:
+            notices.append(
+                f"Rows labelled {listing(map(repr, sorted(self._unsure)))} in {self.name!r} are "
+                "unknowns, and are not fitted. To make a group of such a label, rename it."
+            )
         return notices
 
     def _label(self, cell: object) -> object:
@@ -72,31 +81,10 @@ class Labels:
         usual = self._spelling.setdefault(key.removesuffix("."), cell)
         if cell != usual:
             self._variants[usual.strip()].add(cell)
-        return usual.strip()
-
-
-class Groups(Labels):
-    """Labels among which "unknown", or a doubtful one such as "M?", is not a group."""
-
-    def __init__(self, name: str, position: int, unknown: Sequence[str] = ()) -> None:
-        super().__init__(name, position, unknown)
-        self._unsure: set[str] = set()
-
-    def notices(self) -> list[str]:
-        if not self._unsure:
-            return super().notices()
-        return [
-            *super().notices(),
-            f"Rows labelled {listing(map(repr, sorted(self._unsure)))} in {self.name!r} are "
-            "unknowns, and are not fitted. To make a group of such a label, rename it.",
-        ]
-
-    def _label(self, cell: object) -> object:
-        label = super()._label(cell)
-        if isinstance(label, str) and _UNSURE.fullmatch(fold(label)):
-            self._unsure.add(label)
+        if self._is_group and _UNSURE.fullmatch(fold(usual)):
+            self._unsure.add(usual.strip())
             return None
-        return label
+        return usual.strip()
 
 
 def _plain(column: pa.Array) -> pa.Array:

@@ -1,11 +1,13 @@
-"""Match the column names that a user gives to those in a header."""
+"""Find the header below any titles and comments, and match a user's column names to it."""
 
 import difflib
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from burnaby.errors import InputError, listing
+from burnaby.errors import InputError, Message, Option, listing
+
+HEAD_ROWS = 200  # searched for the header
 
 
 def fold(text: str) -> str:
@@ -31,15 +33,27 @@ class Header:
         near = self._positions.get(fold(str(name)), [])
         return [j for j in near if self.names[j] == str(name)] or near
 
-    def find(self, name: object, option: str) -> int:
-        """Return the position of the one column with this name."""
+    def places(self, wanted: Sequence[str]) -> dict[str, int]:
+        """Return those that are found. If "d" and "D" are both wanted, neither is the other."""
+        claimed = set(wanted)
+        return {
+            name: self.find(name, None)
+            for name in wanted
+            if any(
+                self.names[j] == name or self.names[j] not in claimed for j in self.matches(name)
+            )
+        }
+
+    def find(self, name: object, option: str | None) -> int:
+        """Return the position of the one column with this name, given by the keyword `option`."""
         found = self.matches(name)
         if not found:
             raise self._absent(str(name), option)
         self.require_distinct_names(found)
         if len(found) > 1:
             spellings = listing(repr(self.names[j]) for j in found)
-            raise InputError(f"{name!r} could be any of {spellings}. Spell it exactly in {option}.")
+            remedy = "Spell it exactly in ", _source(option), "."
+            raise InputError(f"{name!r} could be any of {spellings}.", *remedy)
         return found[0]
 
     def select(
@@ -59,7 +73,8 @@ class Header:
             if len(twins) > 1:
                 raise InputError(
                     f"The header has a duplicate name: columns {listing(j + 1 for j in twins)} "
-                    f"are each called {name!r}. Give each column its own name."
+                    f"are each called {name!r}.",
+                    "Give each column its own name.",
                 )
 
     def _range(self, item: str, option: str, skip: Collection[int]) -> list[int]:
@@ -69,16 +84,46 @@ class Header:
         ends = max(splits, key=lambda pair: sum(bool(self.matches(end)) for end in pair))
         first, last = (self.find(end, option) for end in ends)
         if first > last:
-            raise InputError(
-                f"The range {item!r} in {option} runs backwards. Write {ends[1]}:{ends[0]}."
-            )
+            cause = Message(f"The range {item!r} in ", Option(option), " runs backwards.")
+            raise InputError(cause, f"Write {ends[1]}:{ends[0]}.")
         return [j for j in range(first, last + 1) if j not in skip and self.names[j]]
 
-    def _absent(self, name: str, option: str) -> InputError:
+    def _absent(self, name: str, option: str | None) -> InputError:
         close = difflib.get_close_matches(fold(name), self._positions)
         guesses = " or ".join(repr(self.names[self._positions[key][0]]) for key in close)
-        hint = f" Did you mean {guesses}?" if close else ""
-        return InputError(
-            f"There is no column {name!r} ({option}).{hint} "
-            f"The columns are: {listing(filter(None, self.names), 20)}."
-        )
+        hint = f"Did you mean {guesses}? " if close else ""
+        cause = Message(f"There is no column {name!r} (", _source(option), ").")
+        return InputError(cause, f"{hint}The columns are: {listing(filter(None, self.names), 20)}.")
+
+
+def _source(option: str | None) -> Option | str:
+    return Option(option) if option else "the header"
+
+
+def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
+    """Return the position of the first row that names a wanted column.
+
+    A title can hold such a name too, so rows shaped like the table come first. If no row has a
+    wanted name, the first of those is the header.
+    """
+    keys = {fold(name) for name in wanted} - {""}
+    filled = [i for i, row in enumerate(rows) if any(row)] or [0]
+    widths = Counter(len(rows[i]) for i in reversed(filled))
+    width = widths.most_common(1)[0][0]
+    shaped = [
+        i
+        for i in filled
+        if abs(len(rows[i]) - width) <= 1 and sum(map(bool, rows[i])) >= min(2, width)
+    ]
+    named = (i for i in dict.fromkeys(shaped + filled) if _names_a_column(rows, i, keys))
+    return next(named, (shaped or filled)[0])
+
+
+def _names_a_column(rows: Sequence[Sequence[str]], i: int, keys: set[str]) -> bool:
+    """Look for a wanted name that is not just a label shared with other rows of data."""
+    row = rows[i]
+    return any(
+        fold(cell) in keys
+        and not any(len(other) == len(row) and other[j] == cell and other != row for other in rows)
+        for j, cell in enumerate(row)
+    )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from burnaby.errors import InputError
+from burnaby.errors import InputError, Message, Option
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,8 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+            cause = Message(Option("decimal"), f" must be '.' or ',', not {self.decimal!r}.")
+            raise InputError(cause)
 
     @staticmethod
     def of(

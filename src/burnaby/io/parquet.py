@@ -40,7 +40,5 @@ def _opened(file: File) -> Iterator[pq.ParquetFile]:
         try:
             yield pq.ParquetFile(raw, buffer_size=_BUFFER_BYTES, pre_buffer=False)
         except (pa.ArrowException, OSError) as error:
-            raise InputError(
-                f"{file} is a damaged or incomplete Parquet file. Write or copy it again. "
-                f"({str(error).strip()})"
-            ) from None
+            cause = f"{file} is a damaged or incomplete Parquet file ({str(error).strip()})."
+            raise InputError(cause, "Write or copy it again.") from None

@@ -7,16 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from burnaby.errors import InputError, listing
+from burnaby.core.arrays import Ints
+from burnaby.errors import Message, Option, listing
 from burnaby.io.bookkeeping import GROUP_CODE, Bookkeeping, is_whole
 from burnaby.io.labels import Labels
 from burnaby.io.names import fold
 from burnaby.io.numbers import Numbers
-from burnaby.io.table import Chunk, RawTable, as_text, flags, is_text
-
-NOT_A_MEASUREMENT = "If the column is not a measurement, leave it out with --exclude."
+from burnaby.io.table import Chunk, RawTable, as_text, cell_error, flags, is_text
 
 _ID_NAME = re.compile(
     r"id|.+[ _.-]id|(specimen|individual|indiv|sample|subject|voucher|accession|catalog(ue)?)"
@@ -42,8 +40,8 @@ def find_id(table: RawTable, chunk: Chunk, numbers: Numbers, taken: Collection[i
 
 def count_entries(
     table: RawTable, chunk: Chunk, numbers: Numbers, positions: Sequence[int]
-) -> NDArray[np.int64]:
-    """Return for each column the counts that `numeric_columns` needs, which add over chunks."""
+) -> Ints:
+    """Count numbers, words, `_id_decimals` and cells with units: columns × 4, to add up."""
     n_numbers, n_words = numbers.census(chunk, positions)
     decimals, with_units = np.zeros((2, len(positions)), dtype=np.int64)
     for k, j in enumerate(positions):
@@ -54,7 +52,7 @@ def count_entries(
 
 
 def numeric_columns(
-    table: RawTable, candidates: Sequence[int], entries: NDArray[np.int64]
+    table: RawTable, candidates: Sequence[int], entries: Ints
 ) -> tuple[list[int], list[str]]:
     """Return the named columns in which at least half the entries are numbers, and notices."""
     kept = []
@@ -94,29 +92,29 @@ def survey(
     table: RawTable,
     chunks: Iterable[Chunk],
     numbers: Numbers,
-    doubtful: Sequence[int],
+    undecided: Sequence[int],
     groups: Labels,
 ) -> tuple[list[int], list[str]]:
     """Read every row to find which of these columns are measurements. Return notices too."""
-    if not doubtful:
+    if not undecided:
         return [], []
-    entries = np.zeros((len(doubtful), 4), dtype=np.int64)
-    bookkeeping = Bookkeeping([table.names[j] for j in doubtful])
+    entries = np.zeros((len(undecided), 4), dtype=np.int64)
+    bookkeeping = Bookkeeping([table.names[j] for j in undecided])
     for chunk in chunks:
-        counts = count_entries(table, chunk, numbers, doubtful)
+        counts = count_entries(table, chunk, numbers, undecided)
         entries += counts
-        values = np.full((len(chunk.rows), len(doubtful)), np.nan)
+        values = np.full((len(chunk.rows), len(undecided)), np.nan)
         some = np.flatnonzero(counts[:, 0]).tolist()
-        values[:, some] = numbers.convert(chunk, [doubtful[k] for k in some])
+        values[:, some] = numbers.convert(chunk, [undecided[k] for k in some])
         bookkeeping.add(values, groups.read(chunk))
-    numeric, notices = numeric_columns(table, doubtful, entries)
-    reasons = dict(zip(doubtful, bookkeeping.reasons(), strict=True))
+    numeric, notices = numeric_columns(table, undecided, entries)
+    reasons = dict(zip(undecided, bookkeeping.reasons(), strict=True))
     for reason in filter(None, dict.fromkeys(reasons[j] for j in numeric)):
         names = [table.names[j] for j in numeric if reasons[j] == reason]
-        advice = "--columns overrides this."
+        advice: str = Message(Option("columns"), " overrides this.")
         if reason == GROUP_CODE:
             advice = "If it is a real character, it tells the groups apart by itself."
-        notices.append(f"{_left_out(names, reason)} {advice}")
+        notices.append(Message(_left_out(names, reason), " ", advice))
     return [j for j in numeric if not reasons[j]], notices
 
 
@@ -136,12 +134,9 @@ def refuse_summary_rows(
         elif j != id:
             suspect &= unlabelled
         if suspect.any():
-            i = int(suspect.argmax())
-            raise InputError(
-                f"Row {chunk.rows[i]}, column {table.names[j]!r}: {chunk.columns[j][i].as_py()!r} "
-                "marks a row of totals or averages. Delete the row, or rename it if it is a "
-                "specimen."
-            )
+            fault = "marks a row of totals or averages."
+            remedy = "Delete the row, or rename it if it is a specimen."
+            raise cell_error(table.names, chunk, int(suspect.argmax()), j, fault, remedy)
 
 
 def _left_out(names: Sequence[str], reason: str) -> str:

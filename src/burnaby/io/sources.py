@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from burnaby.errors import InputError
+from burnaby.errors import InputError, Message, Option
 from burnaby.io.files import File
 from burnaby.io.frames import open_pandas, open_polars
 from burnaby.io.options import ReadOptions
@@ -28,7 +28,8 @@ def open_table(table: object, wanted: Sequence[str], options: ReadOptions) -> Ra
 
         return open_workbook(file, wanted, options)
     if options.sheet is not None:
-        raise InputError("--sheet is for workbooks, and this table is not one. Leave it out.")
+        misuse = Message(Option("sheet"), " is for workbooks, and this table is not one.")
+        raise InputError(misuse, "Leave it out.")
     if file and start == _PARQUET:
         from burnaby.io.parquet import open_parquet
 
@@ -39,7 +40,6 @@ def open_table(table: object, wanted: Sequence[str], options: ReadOptions) -> Ra
         return open_pandas(table, options.decimal)
     if hasattr(table, "to_arrow") and hasattr(table, "columns"):
         return open_polars(table)
-    raise InputError(
-        f"The table must be a path or a pandas or polars DataFrame, not {type(table).__name__}."
-        + " A Dask frame goes to the estimators." * hasattr(table, "__dask_graph__")
-    )
+    cause = f"The table must be a path or a pandas or polars DataFrame, not {type(table).__name__}."
+    remedy = "A Dask frame goes to the estimators." if hasattr(table, "__dask_graph__") else ""
+    raise InputError(cause, remedy)

@@ -1,12 +1,14 @@
 """What every source of cells provides: a header, and rows in Arrow chunks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+
+from burnaby.core.arrays import Ints, Mask
+from burnaby.errors import Cell, InputError, Option
 
 CHUNK_CELLS = 2_000_000
 
@@ -23,7 +25,7 @@ class Chunk:
     """Consecutive rows. Text has the type `pa.string()`; typed sources keep their other types."""
 
     columns: list[pa.Array]
-    rows: NDArray[np.int64]
+    rows: Ints
     fraction: float  # of the table read so far; exactly 1 in the last chunk only
 
     def without_blank_rows(self) -> "Chunk":
@@ -47,9 +49,21 @@ class RawTable:
     has_row_names: bool = False  # in the first column
     notices: tuple[str, ...] = ()
 
+    @property
+    def data_columns(self) -> range:
+        return range(1 if self.has_row_names else 0, len(self.names))
+
 
 def chunk_rows(n_columns: int) -> int:
     return max(1, CHUNK_CELLS // max(1, n_columns))
+
+
+def spans(n_rows: int, n_columns: int, first: int = 0) -> Iterator[tuple[slice, Ints, float]]:
+    """Each chunk's slice of a table in memory, its rows counted from 1, and its `fraction`."""
+    step = chunk_rows(n_columns)
+    for start in range(first, n_rows, step):
+        stop = min(start + step, n_rows)
+        yield slice(start, stop), np.arange(start + 1, stop + 1, dtype=np.int64), stop / n_rows
 
 
 def uniform(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -79,7 +93,7 @@ def is_text(column: pa.Array) -> bool:
     return bool(pa.types.is_string(column.type))
 
 
-def flags(mask: pa.Array) -> NDArray[np.bool_]:
+def flags(mask: pa.Array) -> Mask:
     """Convert an Arrow mask, reading null as false."""
     return np.asarray(mask.fill_null(False), dtype=bool)
 
@@ -91,3 +105,15 @@ def as_text(column: pa.Array) -> pa.Array:
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
         text = pa.array([x if x is None else str(x) for x in column.to_pylist()], pa.string())
     return pc.utf8_trim_whitespace(text).fill_null("")
+
+
+def text_at(chunk: Chunk, i: int, j: int) -> str:
+    return str(as_text(chunk.columns[j][i : i + 1])[0].as_py())
+
+
+def cell_error(
+    names: Sequence[str], chunk: Chunk, i: int, j: int, fault: str, *remedy: str | Option
+) -> InputError:
+    """Place and quote the chunk's cell in row i and column j, then say what is wrong with it."""
+    cause = f"Row {chunk.rows[i]}, column {names[j]!r}: {text_at(chunk, i, j)!r} {fault}"
+    return InputError(cause, *remedy, cell=Cell(int(chunk.rows[i]), names[j]))

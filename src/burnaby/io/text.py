@@ -2,15 +2,14 @@
 
 import io
 import itertools
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
-from burnaby.errors import InputError
+from burnaby.errors import InputError, Message, Option
 from burnaby.io.delimited import TextForm, read_chunks, records
 from burnaby.io.files import File
-from burnaby.io.header import HEAD_ROWS, find_header
+from burnaby.io.names import HEAD_ROWS, find_header
 from burnaby.io.options import ReadOptions
 from burnaby.io.table import Chunk, RawTable
 
@@ -20,6 +19,7 @@ _ENCODING_BYTES = 4_000_000
 _HEAD_CHARACTERS = 500_000
 _SNIFF_CHARACTERS = 20_000
 _SNIFF_LINES = 40
+_NOT_TEXT = Message("Save it as CSV, or give ", Option("encoding"), ".")
 
 
 def open_text(source: File, wanted: Sequence[str], options: ReadOptions) -> RawTable:
@@ -28,12 +28,10 @@ def open_text(source: File, wanted: Sequence[str], options: ReadOptions) -> RawT
     with _opened(source, encoding) as file:
         lines = file.readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
     if not any(line.strip("\ufeff \t\n") for line in lines):
-        raise InputError(f"{source} is empty. It needs a header and a row for each specimen.")
+        raise InputError(f"{source} is empty.", "It needs a header and a row for each specimen.")
     lines[0] = lines[0].removeprefix("\ufeff")
     if any("\0" in line for line in lines):
-        raise InputError(
-            f"{source} is not a text table in {encoding}. Save it as CSV, or give --encoding."
-        )
+        raise InputError(f"{source} is not a text table in {encoding}.", _NOT_TEXT)
 
     separator = _separator(source, lines)
     head = list(records(lines, separator, first_line=1))
@@ -42,23 +40,20 @@ def open_text(source: File, wanted: Sequence[str], options: ReadOptions) -> RawT
     header.require_closed_quotes(separator, len(header.cells))
     names = [cell.strip() for cell in header.cells]
 
-    notices = []
+    notices: list[str] = []
     if not options.encoding and not encoding.lower().startswith("utf-8"):
-        notices.append(f"Read the file as {encoding}. If accents look wrong, give --encoding.")
-    if _one_cell_longer(body, names):
+        advice = "If accents look wrong, give ", Option("encoding"), "."
+        notices.append(Message(f"Read the file as {encoding}. ", *advice))
+    if 2 * sum(len(cells) == len(names) + 1 for cells in body) > len(body):  # most are longer
         if not any(cells[-1] for cells in body if len(cells) > len(names)):
             names.append("")
             notices.append("The rows end with an empty cell that has no header. It is ignored.")
         elif _starts_with_row_names(body, separator, lines[header.last_line :]):
             names.insert(0, "")
             notices.append("The header is one cell short, so each row's first cell is its name.")
-    layout = TextForm(
-        separator=separator,
-        width=len(names),
-        first_line=header.last_line + 1,
-        padded=separator == " " or any(f'{separator} "' in line for line in lines),
-        cell_length=sum(map(len, lines)) / (len(lines) * len(names)),
-    )
+    padded = separator == " " or any(f'{separator} "' in line for line in lines)
+    cell_length = sum(map(len, lines)) / (len(lines) * len(names))
+    layout = TextForm(separator, len(names), header.last_line + 1, padded, cell_length)
 
     def chunks() -> Iterator[Chunk]:
         with _opened(source, encoding) as file:
@@ -74,27 +69,25 @@ def _encoding(source: File) -> str:
         sample = file.buffer.read(_ENCODING_BYTES)
     found = chardet.detect(sample, max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
-        raise InputError(f"{source} is not a text table. Save it as CSV, or give --encoding.")
+        raise InputError(f"{source} is not a text table.", _NOT_TEXT)
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]  # accents may come later
 
 
 @contextmanager
 def _opened(source: File, encoding: str) -> Iterator[TextIO]:
-    try:
-        with source.open() as raw:
-            try:
-                file = io.TextIOWrapper(raw, encoding)
-            except LookupError:
-                raise InputError(
-                    f"--encoding {encoding!r} is not known. Try utf-8, utf-16 or cp1252."
-                ) from None
+    with source.open() as raw:
+        try:
+            file = io.TextIOWrapper(raw, encoding)
+        except LookupError:
+            cause = Message(Option("encoding", encoding), " is not known.")
+            raise InputError(cause, "Try utf-8, utf-16 or cp1252.") from None
+        try:
             with file:
                 yield file
-    except UnicodeError:
-        raise InputError(
-            f"{source} is not all {encoding} text. Give its encoding, such as --encoding cp1252, "
-            "or save it as UTF-8."
-        ) from None
+        except UnicodeError:
+            remedy = "Give its encoding, such as ", Option("encoding", "cp1252")
+            cause = Message(f"{source} is not all {encoding} text.")
+            raise InputError(cause, *remedy, ", or save it as UTF-8.") from None
 
 
 def _separator(source: File, lines: Sequence[str]) -> str:
@@ -106,15 +99,10 @@ def _separator(source: File, lines: Sequence[str]) -> str:
     dialect = clevercsv.Sniffer().sniff("\n".join(filled[:count]), delimiters=_SEPARATORS)
     if dialect is None:
         raise InputError(
-            f"Cannot tell what separates the columns of {source}. "
-            "Use commas, semicolons, tabs, bars or spaces, the same in every row."
+            f"Cannot tell what separates the columns of {source}.",
+            "Use commas, semicolons, tabs, bars or spaces, the same in every row.",
         )
     return str(dialect.delimiter or ",")
-
-
-def _one_cell_longer(body: Sequence[list[str]], names: Sequence[str]) -> bool:
-    """Say whether most rows have one more cell than the header."""
-    return 2 * Counter(map(len, body))[len(names) + 1] > len(body)
 
 
 def _starts_with_row_names(body: Sequence[list[str]], separator: str, lines: Sequence[str]) -> bool:

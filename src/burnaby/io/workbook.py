@@ -5,18 +5,16 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import numpy as np
 import pyarrow as pa
 import python_calamine as calamine
 
-from burnaby.errors import InputError, listing
+from burnaby.errors import InputError, Message, Option, listing
 from burnaby.io.files import File
-from burnaby.io.header import HEAD_ROWS, find_header
-from burnaby.io.names import Header, fold
+from burnaby.io.names import HEAD_ROWS, Header, find_header, fold
 from burnaby.io.options import ReadOptions
-from burnaby.io.table import Chunk, RawTable, chunk_rows, spell
+from burnaby.io.table import Chunk, RawTable, spans, spell
 
 MOST_BYTES = 250_000_000  # unzipped; a sheet cannot be read a part at a time
 MOST_CELLS = 10_000_000
@@ -42,18 +40,21 @@ def open_workbook(file: File, wanted: Sequence[str], options: ReadOptions) -> Ra
                 names = _candidates(file, book, options.sheet)
                 sheets = [sheet for name in names if (sheet := _load(book, name, wanted))]
     except calamine.PasswordError:
-        raise InputError(f"{file} is protected by a password. Save a copy without one.") from None
+        raise InputError(
+            f"{file} is protected by a password.", "Save a copy without one."
+        ) from None
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
-            f"{file} is damaged, too large, protected by a password, or not a workbook ({error}). "
-            "Copy the table to a new workbook, or save it as CSV."
+            f"{file} is damaged, too large, protected by a password, or not a workbook ({error}).",
+            "Copy the table to a new workbook, or save it as CSV.",
         ) from None
     if not sheets:
         where = file if options.sheet is None else f"Sheet {names[0]!r} of {file}"
-        raise InputError(f"{where} is empty. It needs a header and a row for each specimen.")
+        raise InputError(f"{where} is empty.", "It needs a header and a row for each specimen.")
     sheet = _choose(file, sheets, wanted)
     if len(sheets) > 1:
-        notices.append(f"Read the sheet {sheet.cells.name!r}. --sheet chooses another.")
+        advice = Option("sheet"), " chooses another."
+        notices.append(Message(f"Read the sheet {sheet.cells.name!r}. ", *advice))
     chunks = list(_chunks(sheet, options.decimal))
     return RawTable(sheet.names, lambda: iter(chunks), not sheet.names[0], tuple(notices))
 
@@ -63,10 +64,8 @@ def _inspect(file: File, raw: BinaryIO) -> list[str]:
     archive = zipfile.ZipFile(raw) if raw.read(2) == b"PK" else None
     size = file.size if archive is None else sum(part.file_size for part in archive.infolist())
     if size > MOST_BYTES:
-        raise InputError(
-            f"{file} holds {size / 1e6:,.0f} MB unzipped, and the limit for a workbook is "
-            f"{MOST_BYTES / 1e6:,.0f} MB. {_TOO_LARGE}"
-        )
+        limit = f"the limit for a workbook is {MOST_BYTES / 1e6:,.0f} MB"
+        raise InputError(f"{file} holds {size / 1e6:,.0f} MB unzipped, and {limit}.", _TOO_LARGE)
     if archive is None or not _lacks_results(archive):
         return []
     return [
@@ -97,10 +96,9 @@ def _candidates(file: File, book: calamine.CalamineWorkbook, choice: str | int |
     if isinstance(choice, str):
         known |= {fold(name): name for name in book.sheet_names}
     if fold(str(choice)) not in known:
-        raise InputError(
-            f"{file} has no sheet {choice!r}. Give --sheet a number from 1 to "
-            f"{len(book.sheet_names)} or a name: {listing(map(repr, book.sheet_names), 20)}."
-        )
+        names = listing(map(repr, book.sheet_names), 20)
+        choices = f" a number from 1 to {len(book.sheet_names)} or a name: {names}."
+        raise InputError(f"{file} has no sheet {choice!r}.", "Give ", Option("sheet"), choices)
     return [known[fold(str(choice))]]
 
 
@@ -125,34 +123,30 @@ def _choose(file: File, sheets: Sequence[_Sheet], wanted: Sequence[str]) -> _She
         return best[0]
     names = listing((repr(sheet.cells.name) for sheet in best), 20)
     if wanted and not max(scores):
-        raise InputError(
-            f"No sheet of {file} has a column {wanted[0]!r}. Check the name, or give --sheet "
-            f"to see the columns of one: {names}."
+        remedy = (
+            "Check the name, or give ",
+            Option("sheet"),
+            f" to see the columns of one: {names}.",
         )
-    raise InputError(f"Several sheets of {file} could be the table: {names}. Give --sheet.")
+        raise InputError(f"No sheet of {file} has a column {wanted[0]!r}.", *remedy)
+    cause = f"Several sheets of {file} could be the table: {names}."
+    raise InputError(cause, "Give ", Option("sheet"), ".")
 
 
 def _chunks(sheet: _Sheet, mark: str | None) -> Iterator[Chunk]:
     height, width = sheet.cells.height, sheet.cells.width
     if height * width > MOST_CELLS:
-        raise InputError(
-            f"Sheet {sheet.cells.name!r} spans {height:,} rows and {width:,} columns, and the "
-            f"limit is {MOST_CELLS:,} cells. {_TOO_LARGE}"
-        )
+        size = f"Sheet {sheet.cells.name!r} spans {height:,} rows and {width:,} columns"
+        raise InputError(f"{size}, and the limit is {MOST_CELLS:,} cells.", _TOO_LARGE)
     top, left = sheet.cells.start or (0, 0)
-    rows: list[list[Any]] = sheet.cells.to_python()
+    rows = sheet.cells.to_python()
     for (first, j), (last, _) in sheet.merges:  # a label merged down a column is each row's label
         if first - top > sheet.header and 0 <= j - left < width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[j - left] = rows[first - top][j - left]
     while not any(spell(cell).strip() for cell in rows[-1]):
         rows.pop()
-    step = chunk_rows(width)
-    for start in range(sheet.header + 1, len(rows), step):
-        stop = min(start + step, len(rows))
-        columns = [
-            pa.array([spell(cell, mark) for cell in column], pa.string())
-            for column in zip(*rows[start:stop], strict=True)
-        ]
-        numbers = np.arange(start, stop, dtype=np.int64) + top + 1
-        yield Chunk(columns, numbers, stop / len(rows)).without_blank_rows()
+    for span, numbers, fraction in spans(len(rows), width, sheet.header + 1):
+        texts = ([spell(cell, mark) for cell in column] for column in zip(*rows[span], strict=True))
+        columns = [pa.array(text, pa.string()) for text in texts]
+        yield Chunk(columns, numbers + top, fraction).without_blank_rows()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from burnaby.errors import InputError
+from burnaby.io.files import explained
 
 PathLike = str | os.PathLike[str]
 
@@ -24,14 +25,12 @@ def check_output(path: PathLike, inputs: Iterable[Path] = ()) -> Path:
     (target,) = paths_among(path)
     for source in inputs:
         if target == source or (target.exists() and source.exists() and target.samefile(source)):
-            raise InputError(f"{path} is already an input or an output. Choose another name.")
+            raise InputError(f"{path} is already an input or an output.", "Choose another name.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
     if target.exists() and not target.is_file():
-        raise InputError(f"Cannot write {path}: it is a folder or a device. Give a file's name.")
-    if not os.access(target.parent, os.W_OK) or (
-        target.exists() and not os.access(target, os.W_OK)
-    ):
+        raise InputError(f"Cannot write {path}: it is a folder or a device.", "Give a file's name.")
+    if not all(os.access(each, os.W_OK) for each in (target.parent, target) if each.exists()):
         raise InputError(f"Cannot write {path}: permission is denied.")
     return target
 
@@ -41,24 +40,21 @@ def whole_file(path: PathLike, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO
     """A file that takes the place of `path` only once it is complete."""
     target = check_output(path, inputs)
     draft = target.with_name(f".burnaby-{secrets.token_hex(6)}.part")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
+    with explained(f"write {path}"):
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def make_folder(path: PathLike) -> Path:
     (folder,) = paths_among(path)
-    try:
+    with explained(f"make the folder {path}"):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from error
     return folder

@@ -1,1 +1,1 @@
-"""The options, the one fitting path, and the fitted model."""
+"""The one fitting path, the fitted model, and the identification of specimens."""

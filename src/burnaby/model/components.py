@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from burnaby.core.arrays import Floats, row_basis, signed
-from burnaby.core.fit import varying
-from burnaby.core.nuisance import estimate_nuisance
 from burnaby.data.moments import GroupMoments
 from burnaby.errors import InputError
-from burnaby.model.fitting import recipe_of
-from burnaby.model.spec import Settings
+from burnaby.model.fitting import estimate_nuisance, require_varying_covariates
+from burnaby.spec.model_spec import ModelSpec
 
 
 @dataclass(frozen=True)
@@ -21,17 +19,20 @@ class Components:
     shares: Floats  # of the variance that the nuisance leaves
 
 
-def principal_components(summary: GroupMoments, settings: Settings) -> Components:
+def principal_components(summary: GroupMoments, spec: ModelSpec) -> Components:
     """The components of all rows together. Groups serve only to estimate the nuisance."""
     moments, p = summary.moments, len(summary.layout.columns)
     if moments.total <= 1:
-        raise InputError("There is one sample or every weight is zero. Components need two rows.")
-    recipe = recipe_of(summary, settings)
-    nuisance = estimate_nuisance(moments, recipe.plan, *varying(moments, recipe))
+        raise InputError(
+            "There is one sample or every weight is zero.", "Components need two rows."
+        )
+    require_varying_covariates(summary, spec)
+    known = spec.known(summary.layout.columns)
+    nuisance = estimate_nuisance(moments, spec, known, *summary.varying(spec.transform))
     removed = row_basis(nuisance.directions)
     total = moments.overall.subset(slice(p))
     roots, axes = total.spectrum(np.ones(p), removed, tolerance=0)
-    count = settings.form.n_components or max(len(roots), 1)
+    count = spec.n_components or max(len(roots), 1)
     if count > len(roots):
         raise InputError(
             f"Cannot find {count} component(s): the rows vary in {len(roots)} dimension(s) once "

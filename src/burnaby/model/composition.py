@@ -4,8 +4,9 @@ Counting assigned labels is biased towards equal shares wherever groups overlap,
 those of greatest likelihood.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,22 +17,50 @@ from burnaby.core.rule import posteriors
 from burnaby.core.rule_error import direction_roots, optimism, positions, tilted_log_densities
 from burnaby.errors import InputError
 from burnaby.io.specimens import Batch
-from burnaby.model.identification import Classifier
+from burnaby.model.identification import Identifier
+from burnaby.model.predictor import Predictor
 from burnaby.progress import progress
 
 DRAWS = 400
+FEWEST_FOR_COMPOSITION = 10
 MOST_RESAMPLED = 2_000  # rows; a larger sample is stood in for by this many of its rows
 MOST_CELLS = 50_000_000  # rows × groups
 
 
-def composition(classifier: Classifier, batches: Iterable[Batch]) -> pd.DataFrame:
-    model, rng = classifier.model, np.random.default_rng(0)
+@dataclass(frozen=True)
+class Unknowns:
+    """The rows of a training table that have no group."""
+
+    table: pd.DataFrame | None = None
+    composition: pd.DataFrame | None = None
+    notices: tuple[str, ...] = ()
+
+
+def identify_unknowns(model: Predictor, batches: list[Batch], count: int) -> Unknowns:
+    """`batches` is empty if the `count` rows were too many to keep."""
+    if not count:
+        return Unknowns()
+    if not batches:
+        advice = "Save the model, and classify the file with it."
+        return Unknowns(notices=(f"{count:,} rows have no group: too many to list. {advice}",))
+    identifier = Identifier(model, model.columns, lambda: batches)
+    table, shares = pd.concat(identifier.frames()), None
+    if table["predicted"].notna().sum() >= FEWEST_FOR_COMPOSITION:
+        with suppress(InputError):
+            shares = composition(identifier)
+    notice = f"{count:,} row(s) have no group. They were classified, and not fitted."
+    notice += " The table `unknowns` lists them all."
+    return Unknowns(table.set_index("id"), shares, (notice, *identifier.notices))
+
+
+def composition(identifier: Identifier) -> pd.DataFrame:
+    model, rng = identifier.model, np.random.default_rng(0)
     g, found, n = len(model.labels), [], 0
     assigned, correction = np.zeros(g, int), model.correction
-    sample, keys = np.zeros((0, len(classifier.columns))), np.zeros(0)
-    for batch in batches:
-        measured, usable = classifier.measured(batch), [np.zeros(0, int)]
-        for index, rows, rule, _ in classifier.patterns(measured):
+    sample, keys = np.zeros((0, len(identifier.columns))), np.zeros(0)
+    for batch in identifier.batches():
+        measured, usable = identifier.measured(batch), [np.zeros(0, int)]
+        for index, rows, rule, _ in identifier.patterns(measured):
             found.append(correction.likelihoods(densities := rule.log_densities(rows)))
             best = posteriors(densities, model.priors).argmax(axis=0)
             assigned += np.bincount(best, minlength=g)
@@ -45,7 +74,7 @@ def composition(classifier: Classifier, batches: Iterable[Batch]) -> pd.DataFram
     if not n:
         raise InputError("No specimen has enough measurements to estimate a composition from.")
     shares = mixing_proportions(found)
-    errors = np.array(list(_errors(classifier, sample, n, rng)))
+    errors = np.array(list(_errors(identifier, sample, n, rng)))
     # The draws know the size of the rule's bias better than its sign: their quantiles alone cover
     # too seldom under shrinkage. So the interval covers the errors and their reflections.
     reach = np.quantile(np.abs(errors), 0.95, axis=0)
@@ -61,12 +90,12 @@ def composition(classifier: Classifier, batches: Iterable[Batch]) -> pd.DataFram
 
 
 def _errors(
-    classifier: Classifier, sample: Floats, n: int, rng: np.random.Generator
+    identifier: Identifier, sample: Floats, n: int, rng: np.random.Generator
 ) -> Iterator[Floats]:
     """Changes in the estimate when the sample is reweighted, and the rule is redrawn."""
-    whole, correction = classifier.model.rule, classifier.model.correction
+    whole, correction = identifier.model.rule, identifier.model.correction
     moments, g = whole.moments, len(whole.moments.weights)
-    patterns = classifier.patterns(sample)
+    patterns = identifier.patterns(sample)
     blocks = [(rule, rows, positions(rule, rows)) for _, rows, rule, _ in patterns]
     densities = np.hstack([rule.log_densities(rows) for rule, rows, _ in blocks])
     centre = mixing_proportions([correction.likelihoods(densities)])

@@ -1,6 +1,6 @@
 """The model file: JSON that holds moments and directions, and neither code nor specimens."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -8,21 +8,22 @@ import numpy as np
 from burnaby.core.arrays import Floats
 from burnaby.core.mixture import Correction
 from burnaby.core.moments import Moments
-from burnaby.core.rule import Form, build_rule
+from burnaby.core.rule import build_rule
 from burnaby.core.scatter import Scatter
 from burnaby.core.typicality import Reference
 from burnaby.data import limits
 from burnaby.errors import InputError
 from burnaby.io.writing import PathLike, paths_among
-
-if TYPE_CHECKING:
-    from burnaby.model.model import Model
+from burnaby.model.predictor import Predictor
+from burnaby.spec.transform import Transform
 
 VERSION = 2
 LARGEST_FILE = 4 << 30
+ROUNDING = 1e-6  # what a file that was written with fewer digits may be off by
 
 Matrix = list[list[float]]
 Amount = Annotated[float, msgspec.Meta(ge=0)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class _Header(msgspec.Struct):
@@ -59,23 +60,20 @@ class _File(_Header, forbid_unknown_fields=True):
     by_group: list[_Scatter]
     known: Matrix
     estimated: Matrix
-    shrinkage: Literal["auto"] | Annotated[float, msgspec.Meta(ge=0, le=1)]
+    shrinkage: Literal["auto"] | Share  # "auto" only in format 1, which lacks the last two keys
     n_components: Annotated[int, msgspec.Meta(ge=1)] | None
     reference: _Reference | None
     correction: _Correction
+    group_shrinkages: list[Share] = []
+    chosen_shrinkage: bool = False
 
 
 def _is_json(label: object) -> bool:
     return isinstance(label, str | int) or (isinstance(label, float) and bool(np.isfinite(label)))
 
 
-def _saved_reference(reference: Reference) -> _Reference:
-    return _Reference(reference.scales.tolist(), reference.distances.tolist(), reference.deflated)
-
-
-def encode(model: "Model") -> bytes:
-    rule = model.rule
-    moments, form = rule.moments, rule.form
+def encode(model: Predictor, id_column: str | None) -> bytes:
+    rule, moments, reference = model.rule, model.rule.moments, model.reference
     scatters = (each.without_rows() for each in (moments.within, *moments.by_group))
     within, *by_group = (_Scatter(each.rooted, each.array.tolist()) for each in scatters)
     labels = [each.item() if isinstance(each, np.generic) else each for each in model.labels]
@@ -84,7 +82,7 @@ def encode(model: "Model") -> bytes:
         VERSION,
         list(model.columns),
         rule.space.columns.tolist(),
-        model.id_column,
+        id_column,
         model.log,
         [each if _is_json(each) else str(each) for each in labels],
         model.priors.tolist(),
@@ -94,16 +92,22 @@ def encode(model: "Model") -> bytes:
         by_group,
         rule.known.tolist(),
         rule.estimated.tolist(),
-        "auto" if form.shrinkage == "auto" else float(form.shrinkage),
-        form.n_components and int(form.n_components),
-        _saved_reference(model.reference) if model.reference else None,
+        float(rule.pooled.shrinkage),
+        rule.n_components and int(rule.n_components),
+        None
+        if reference is None
+        else _Reference(
+            reference.scales.tolist(), reference.distances.tolist(), reference.deflated
+        ),
         _Correction(model.correction.values.tolist(), model.correction.errors.tolist()),
+        [float(each.shrinkage) for each in rule.by_group],
+        rule.requested == "auto",
     )
     return msgspec.json.encode(record) + b"\n"
 
 
-def read(path: PathLike) -> dict[str, Any]:
-    """The fields of the model in a file."""
+def read(path: PathLike) -> tuple[Predictor, str | None]:
+    """The model in a file, and the column that named its specimens."""
     try:
         file = paths_among(path)[0]
         if file.stat().st_size > LARGEST_FILE:
@@ -112,17 +116,18 @@ def read(path: PathLike) -> dict[str, Any]:
         version = msgspec.json.decode(data, type=_Header).version
         if version <= VERSION:
             with np.errstate(over="raise", invalid="raise", divide="raise"):
-                return _fields(msgspec.json.decode(data, type=_File))
+                record = msgspec.json.decode(data, type=_File)
+                return _predictor(record), record.id_column
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError) as error:
         raise InputError(
-            f"{path} is damaged, or is not a burnaby model ({error}). Save the model again with "
-            "burnaby analyze --save."
+            f"{path} is damaged, or is not a burnaby model ({error}).", "Save the model again."
         ) from None
     raise InputError(
         f"{path} is in format {version}, from a newer burnaby. This one reads up to format "
-        f"{VERSION}. Upgrade burnaby."
+        f"{VERSION}.",
+        "Upgrade burnaby.",
     )
 
 
@@ -143,15 +148,11 @@ def _scatter(saved: _Scatter, p: int) -> Scatter:
         scale = np.sqrt(np.abs(array.diagonal())) + (array.diagonal() == 0)
         scaled = array / scale / scale[:, None]
         _require(np.allclose(scaled, scaled.T), "a scatter matrix is not symmetric")
-        _require(np.linalg.eigvalsh(scaled)[0] > -1e-6 * p, "a variance is negative")
+        _require(np.linalg.eigvalsh(scaled)[0] > -ROUNDING * p, "a variance is negative")
     return Scatter(array, saved.rooted)
 
 
-def _reference(saved: _Reference) -> Reference:
-    return Reference(np.array(saved.scales), np.sort(saved.distances), saved.deflated)
-
-
-def _fields(file: _File) -> dict[str, Any]:
+def _predictor(file: _File) -> Predictor:
     g, p, saved = len(file.groups), len(file.columns), file.reference
     limits.check_groups(g)
     limits.check_shape(len(file.within.values), p, 1)
@@ -161,20 +162,24 @@ def _fields(file: _File) -> dict[str, Any]:
     _require(all(len(each) == g for each in lengths), "the lists disagree on the groups")
     _require(values[0] > 0, "the correction is not positive")
     _require(file.used == sorted(set(file.used)) and file.used[-1] < p, "`used` is out of order")
-    _require(abs(sum(file.priors) - 1) < 1e-6, "the priors do not sum to 1")
+    _require(abs(sum(file.priors) - 1) < ROUNDING, "the priors do not sum to 1")
     within, *by_group = (_scatter(each, p) for each in (file.within, *file.by_group))
     moments = Moments(np.array(file.counts), _matrix(file.means, p, g), within, tuple(by_group))
     _require(moments.dof > 0 and np.count_nonzero(moments.weights) > 1, "the counts are too small")
-    form = Form(bool(by_group), file.shrinkage, file.n_components)
     known, estimated = _matrix(file.known, p), _matrix(file.estimated, p)
-    numeric = len(kinds := set(map(type, file.groups))) == 1 and str not in kinds
-    return {
-        "columns": tuple(file.columns),
-        "labels": np.array(file.groups, None if numeric else object),
-        "log": file.log,
-        "rule": build_rule(moments, known, estimated, np.array(file.used), form),
-        "priors": np.array(file.priors),
-        "reference": _reference(saved) if saved else None,
-        "correction": Correction(np.array(values), np.array(errors)),
-        "id_column": file.id_column,
-    }
+    requested = "auto" if file.chosen_shrinkage else file.shrinkage
+    resolved = [] if file.version == 1 else [float(file.shrinkage), *file.group_shrinkages]
+    used = np.array(file.used)
+    rule = build_rule(moments, known, estimated, used, requested, file.n_components, resolved)
+    is_numeric = len(kinds := set(map(type, file.groups))) == 1 and str not in kinds
+    return Predictor(
+        tuple(file.columns),
+        np.array(file.groups, None if is_numeric else object),
+        Transform(file.log),
+        rule,
+        np.array(file.priors),
+        Correction(np.array(values), np.array(errors)),
+        None
+        if saved is None
+        else Reference(np.array(saved.scales), np.sort(saved.distances), saved.deflated),
+    )

@@ -1,135 +1,134 @@
-"""The one fitting path: every interface turns its summary into a model here."""
+"""The one fitting path, which every interface and every fold of a validation goes through.
 
-from dataclasses import dataclass
+moments → the columns that vary and are not computed → the nuisance B → selection → the rule
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from burnaby.core.arrays import Mask, squared_norms
-from burnaby.core.complement import dependencies
-from burnaby.core.fit import Fit, Recipe, fit_moments, varying
+from burnaby.core.arrays import Floats, Ints
+from burnaby.core.computed import Computed, computed_columns
 from burnaby.core.mixture import Correction
-from burnaby.core.rule import SingularGroupError
+from burnaby.core.moments import Moments
+from burnaby.core.nuisance import Nuisance, estimate_slopes
+from burnaby.core.rule import NormalRule, SingularGroupError, build_rule
+from burnaby.core.selection import select_columns
 from burnaby.data.moments import GroupMoments
-from burnaby.errors import InputError, listing
-from burnaby.model.ignore import plan_of
-from burnaby.model.model import Model
-from burnaby.model.spec import Settings, priors_of
+from burnaby.errors import InputError, Option, listing
+from burnaby.model.predictor import Predictor
+from burnaby.spec.ignore import Term
+from burnaby.spec.model_spec import ModelSpec, priors_of
 
 
 @dataclass(frozen=True)
-class Training:
-    """A model, with what its tests and its validation need."""
+class Fit:
+    """A rule, with what its tests and its validation need."""
 
+    spec: ModelSpec
     summary: GroupMoments
-    settings: Settings
-    fit: Fit
-    model: Model
-
-    @cached_property
-    def _left_out(self) -> tuple[Mask, Mask]:
-        """The columns that never vary within groups, and those of them that differ between."""
-        moments = self.fit.rule.moments
-        out = np.ones(len(self.model.columns), dtype=bool)
-        out[[*self.fit.columns, *(each.column for each in self.fit.computed)]] = False
-        if not out.any():
-            return out, out
-        between = squared_norms(moments.between.T)
-        return out, out & ~moments.is_constant(between, self.summary.resolution, self.settings.log)
+    priors: Floats
+    columns: Ints  # the measurements that vary within groups, and are not computed
+    computed: list[Computed]
+    covariates: Ints  # those that vary, counted from the first covariate
+    nuisance: Nuisance
+    rule: NormalRule
 
     @property
-    def separators(self) -> list[str]:
-        """A notice of the columns that were left out although they tell the groups apart."""
-        if not (separates := self._left_out[1]).any():
-            return []
-        return [
-            f"Left out {listing(np.array(self.model.columns)[separates])}: constant within each "
-            "group but different between them. Such a perfect separator is probably a code for "
-            "the group."
-        ]
+    def moments(self) -> Moments:
+        """Of the measurements, then the covariates."""
+        return self.summary.moments
 
     @cached_property
-    def suspects(self) -> list[str]:
-        """A notice of columns whose near-perfect separation looks computed, and not measured."""
-        rule, names = self.fit.rule, list[str]()
-        spreads = np.sqrt(np.maximum(rule.moments.within.diagonal(), 0) / rule.moments.dof)
-        while not rule.shrinkage and rule.space.rank > 1 and len(names) < 5:
-            standardised = np.abs(rule.canonical.coefficients[:, 0]) * spreads
-            if rule.canonical.eigenvalues[0] < 30 or standardised.max() < 15:
-                break
-            names.append(self.model.columns[worst := standardised.argmax()])
-            rule = rule.restricted(np.delete(np.arange(len(spreads)), worst))
-        return [
-            f"Within groups, {listing(names)} can be computed almost exactly from the other "
-            "columns, and the small remainder separates the groups almost perfectly. If a formula "
-            "that depends on the group was used, the result is circular: add "
-            f'--exclude "{",".join(names)}".'
-        ] * bool(names)
+    def predictor(self) -> Predictor:
+        """The rule for the user's own columns and labels, not yet calibrated."""
+        layout, none = self.summary.layout, Correction.none(len(self.priors))
+        transform = self.spec.transform
+        return Predictor(layout.columns, layout.labels, transform, self.rule, self.priors, none)
 
-    @property
-    def notices(self) -> list[str]:
-        """What the fit left out or found among the columns."""
-        names, space = np.array(self.model.columns), self.fit.rule.space
-        out, separates = self._left_out
-        notices = self.separators + self.suspects
-        if (constant := out & ~separates).any():
-            notices.append(f"Left out {listing(names[constant])}: the same in every specimen.")
-        for each in self.fit.computed:
-            name, parts = names[each.column], listing(names[each.parts])
-            how = f"its sum with {parts} is constant"
-            how = how if each.is_constant_sum else f"it is computed from {parts}"
-            notices.append(f"Left out {name}: {how}, to within rounding.")
-        rank = len(space.roots)
-        if rank + len(space.removed) < min(len(space.columns), self.fit.moments.dof):
-            sets = "; ".join(listing(names[columns]) for columns in dependencies(space)[:8])
-            ignored = ", apart from what is ignored" * bool(len(space.removed))
-            notices.append(
-                f"These columns depend exactly on one another within groups: {sets}. "
-                + (
-                    "That combination differs between groups, so it separates them perfectly."
-                    if space.singular
-                    else f"The analysis uses the true rank, {rank}{ignored}."
-                )
-            )
-        return notices
+    def refitted(self, moments: Moments) -> "Fit | None":
+        """The same steps on a fold's moments, if they still support a rule."""
+        if np.count_nonzero(moments.weights) < 2:
+            return None
+        summary = replace(self.summary, moments=moments)
+        try:
+            return _fit(summary, self.spec, self.nuisance.known, self.priors)
+        except InputError:
+            return None
+
+    def ignoring(self, *terms: Term) -> "Fit | None":
+        """The fit of the same data with another nuisance, if there is one."""
+        try:
+            return fit_rule(self.summary, replace(self.spec, ignore=terms))
+        except InputError:
+            return None
+
+    def ignoring_nothing(self) -> "Fit | None":
+        """None if this fit removed nothing either."""
+        return self.ignoring() if len(self.rule.space.removed) else None
 
 
-def recipe_of(summary: GroupMoments, settings: Settings) -> Recipe:
-    """The recipe for these data. Refuses a covariate that cannot be told from the groups."""
-    layout = summary.layout
-    plan = plan_of(settings.terms, layout.columns)
-    recipe = Recipe(
-        plan, settings.form, settings.log, summary.resolution, summary.steps, settings.select
-    )
-    if layout.regressors:
-        owners = np.repeat(
-            [r.name for r in layout.regressors], [r.width for r in layout.regressors]
-        )
-        varies = set(owners[varying(summary.moments, recipe)[1]])
-        if fixed := [r.name for r in layout.regressors if r.name not in varies]:
-            raise InputError(
-                f"Cannot ignore {listing(fixed)}: it is constant within every group, so its "
-                "effect cannot be told from the groups' own differences. If it names the site "
-                "or animal that several rows share, give it as the unit (--unit)."
-            )
-    return recipe
-
-
-def train(summary: GroupMoments, settings: Settings) -> Training:
-    layout, moments = summary.layout, summary.moments
-    if np.count_nonzero(moments.weights) < 2:
-        present = listing(layout.labels[moments.weights > 0]) or "every weight is zero"
-        raise InputError(f"There is only one class or none ({present}). Two groups are needed.")
-    priors = priors_of(settings.priors, layout.labels.tolist(), moments.weights)
+def fit_rule(summary: GroupMoments, spec: ModelSpec) -> Fit:
+    labels, weights = summary.layout.labels, summary.moments.weights
+    if np.count_nonzero(weights) < 2:
+        present = listing(labels[weights > 0]) or "every weight is zero"
+        raise InputError(f"There is only one class or none ({present}).", "Two groups are needed.")
+    priors = priors_of(spec.priors, labels.tolist(), weights)
+    require_varying_covariates(summary, spec)
     try:
-        fit = fit_moments(moments, recipe_of(summary, settings))
+        return _fit(summary, spec, spec.known(summary.layout.columns), priors)
     except SingularGroupError as error:
         raise InputError(
-            f"Group {layout.labels[error.group]}, with {moments.weights[error.group]:g} "
-            f"specimen(s), {error}, so it has no covariance of its own. Leave shrinkage at "
-            "'auto', or use the linear rule."
+            f"Group {labels[error.group]}, with {weights[error.group]:g} specimen(s), {error}, so "
+            "it has no covariance of its own.",
+            "Leave shrinkage at 'auto', or use the linear rule.",
         ) from None
-    model = Model(
-        layout.columns, layout.labels, settings.log, fit.rule, priors, Correction.none(len(priors))
-    )
-    return Training(summary, settings, fit, model)
+
+
+def _fit(summary: GroupMoments, spec: ModelSpec, known: Floats, priors: Floats) -> Fit:
+    moments, p = summary.moments, known.shape[1]
+    columns, covariates = summary.varying(spec.transform)
+    computed = computed_columns(moments, columns, summary.steps, known, spec.transform.takes_logs)
+    if computed:
+        columns = np.setdiff1d(columns, [each.column for each in computed])
+    nuisance = estimate_nuisance(moments, spec, known, columns, covariates)
+    measured = moments if spec.is_quadratic else moments.pooled()
+    if moments.means.shape[1] > p:
+        measured = measured.subset(slice(p))
+    used = columns
+    if spec.select_most:
+        used = select_columns(measured, nuisance.directions, columns, spec.select_most)
+    rule = build_rule(measured, known, nuisance.estimated, used, spec.shrinkage, spec.n_components)
+    return Fit(spec, summary, priors, columns, computed, covariates, nuisance, rule)
+
+
+def estimate_nuisance(
+    moments: Moments,
+    spec: ModelSpec,
+    known: Floats,
+    columns: Ints,
+    covariates: Ints,
+    n_slopes: int | None = None,
+) -> Nuisance:
+    """B: the known directions, then slopes, then growth. `n_slopes` overrides the spec's."""
+    count = (spec.least_slopes, spec.tests_slopes) if n_slopes is None else (n_slopes, False)
+    nuisance = estimate_slopes(moments, known, columns, covariates, *count)
+    if (growth := spec.growth) is None:
+        return nuisance
+    return nuisance.with_growth(moments.within, columns, growth.axis or "factor", growth.n_axes)
+
+
+def require_varying_covariates(summary: GroupMoments, spec: ModelSpec) -> None:
+    if not (regressors := summary.layout.regressors):
+        return
+    owners = np.repeat([each.name for each in regressors], [each.width for each in regressors])
+    varying = set(owners[summary.varying(spec.transform)[1]])
+    if fixed := [each.name for each in regressors if each.name not in varying]:
+        raise InputError(
+            f"Cannot ignore {listing(fixed)}: it is constant within every group, so its effect "
+            "cannot be told from the groups' own differences.",
+            "If it names the site or animal that several rows share, give it as the unit (",
+            Option("unit"),
+            ").",
+        )

@@ -1,8 +1,7 @@
 """Identify new specimens, each on the measurements that it has."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,55 +11,60 @@ from burnaby.core.blocks import block_rows
 from burnaby.core.rule import NormalRule, posteriors
 from burnaby.core.typicality import inflations, position_coefficients, typicalities
 from burnaby.data.arrays import column_names, in_order
-from burnaby.data.rows import measure, refuse_values
-from burnaby.errors import InputError, listing
+from burnaby.errors import InputError, Message, Option, listing
 from burnaby.io.names import Header
 from burnaby.io.options import ReadOptions
 from burnaby.io.specimens import Batch, Specimens, read_unknowns
 from burnaby.io.writing import paths_among
-from burnaby.model.spec import require_probability
-
-if TYPE_CHECKING:
-    from burnaby.model.model import Model
+from burnaby.model.predictor import Predictor, axis_names
+from burnaby.spec.checks import Given, require_probability
 
 ATYPICAL = 0.01
 MOST_RESULT_CELLS = 2_000_000  # in one frame of results
+MOST_CACHED_CELLS = 3_000_000  # in the rules for patterns of gaps
+FAR = 5  # SDs of all the reference, past which a measurement's unit is in doubt
+LARGEST_VALUE = 1e150  # whose square is still finite
 
 
-def axis_names(count: int) -> list[str]:
-    return [f"CV{axis + 1}" for axis in range(count)]
-
-
-def open_unknowns(
-    model: "Model", table: Any, id: str | None, exclude: str | Sequence[str] = (), **reading: Any
-) -> Specimens:
-    """Open a table for the columns that the rule uses. Unnamed columns go by position."""
-    unnamed = model.columns == column_names(None, len(model.columns))
-    if isinstance(table, dict | pd.Series):
-        one = not any(np.ndim(value) for _, value in table.items())
-        table = pd.DataFrame([table] if one else table)
-    named = hasattr(table, "columns") and (not unnamed or set(model.columns) & set(table.columns))
-    if not (named or paths_among(table)):
-        table = pd.DataFrame(in_order(table, model.columns), columns=list(model.columns))
-    skipped = {model.columns[j] for j in Header(model.columns).select(exclude, "--exclude")}
-    if not (wanted := [name for name in model.used if name not in skipped]):
-        raise InputError("Every measurement that the model uses is excluded.")
-    options = ReadOptions.of(**reading)
-    found = read_unknowns(table, columns=wanted, id=id, default_id=model.id_column, options=options)
-    found.columns = tuple(wanted)  # as the model spells them
-    return found
-
-
-class Classifier:
+class Identifier:
     """Applies a model to rows with gaps. The rule for each pattern of gaps is built once."""
 
-    def __init__(self, model: "Model", given: Sequence[str]) -> None:
-        self.model, self.columns = model, model.rule.space.columns
+    @staticmethod
+    def of_table(
+        model: Predictor,
+        table: Given,
+        id: str | None,
+        default_id: str | None,
+        exclude: str | Sequence[str] = (),
+        **reading: Given,
+    ) -> "Identifier":
+        """Open a table for the columns that the rule uses. Unnamed columns go by position."""
+        unnamed = model.columns == column_names(None, len(model.columns))
+        if isinstance(table, dict | pd.Series):
+            is_one = not any(np.ndim(value) for _, value in table.items())
+            table = pd.DataFrame([table] if is_one else table)
+        named = hasattr(table, "columns") and (not unnamed or {*model.columns} & {*table.columns})
+        if not (named or paths_among(table)):
+            table = pd.DataFrame(in_order(table, model.columns), columns=list(model.columns))
+        skipped = {model.columns[j] for j in Header(model.columns).select(exclude, "exclude")}
+        if not (wanted := [name for name in model.used if name not in skipped]):
+            raise InputError("Every measurement that the model uses is excluded.")
+        options = ReadOptions.of(**reading)
+        found = read_unknowns(table, columns=wanted, id=id, default_id=default_id, options=options)
+        identifier = Identifier(model, wanted, found.batches)
+        identifier.specimens = found
+        return identifier
+
+    def __init__(
+        self, model: Predictor, given: Sequence[str], batches: Callable[[], Iterable[Batch]]
+    ) -> None:
+        self.model, self.columns, self.batches = model, model.rule.space.columns, batches
+        self.specimens: Specimens | None = None
         self._given = pd.Index(given).get_indexer(pd.Index(model.used))  # -1 where not given
         moments = model.rule.moments
-        self._reach = 5 * np.sqrt(moments.overall.diagonal()[self.columns] / moments.total)
+        self._reach = FAR * np.sqrt(moments.overall.diagonal()[self.columns] / moments.total)
         size = moments.within.array.size * len(model.rule.metrics)
-        self._rule = lru_cache(max(3_000_000 // max(size, 1000), 1))(self._build)
+        self._rule = lru_cache(max(MOST_CACHED_CELLS // max(size, 1000), 1))(self._build)
         self._seen, self._far = 0, np.zeros(len(self.columns), int)
 
     @property
@@ -79,11 +83,12 @@ class Classifier:
                 "far along what it ignores, such as very large ones. Fit it again with analyze."
             )
         if len(names := np.array(self.model.used)[self._far > self._seen / 2]):
-            notices.append(
+            text = (
                 f"In most of these specimens, the values of {listing(names)} lie far outside the "
-                "model's range. Check the units, and any code for a missing value (--missing). To "
-                f'do without, add --exclude "{",".join(names[:8])}".'
+                "model's range. Check the units, and any code for a missing value ("
             )
+            remedy = "). To do without, add ", Option("exclude", names[:8].tolist()), "."
+            notices.append(Message(text, Option("missing"), *remedy))
         return notices
 
     def _build(self, pattern: bytes) -> tuple[NormalRule, Floats] | None:
@@ -102,9 +107,9 @@ class Classifier:
         """The columns in use, on the scale of the analysis, with NaN for a gap."""
         values = np.where(self._given < 0, np.nan, batch.values[:, self._given])
         gaps = np.isnan(values)
-        measured = measure(values, self.model.log)
-        if not (gaps | (np.abs(measured) < 1e150)).all():
-            refuse_values(np.where(gaps, 1, values), self.model.used, self.model.log, batch.rows)
+        measured = self.model.transform.apply(values)
+        if not (gaps | (np.abs(measured) < LARGEST_VALUE)).all():
+            self.model.transform.refuse(np.where(gaps, 1, values), self.model.used, batch.rows)
         return measured
 
     def patterns(self, measured: Floats) -> Iterator[tuple[Ints, Floats, NormalRule, Floats]]:
@@ -135,13 +140,11 @@ class Classifier:
             distances = distances * (full_rank / rank)
         return reference.tail(distances, np.arange(len(distances))[:, None])
 
-    def frames(
-        self, batches: Iterable[Batch], atypical: float = ATYPICAL
-    ) -> Iterator[pd.DataFrame]:
+    def frames(self, atypical: float = ATYPICAL) -> Iterator[pd.DataFrame]:
         """The results, in pieces of bounded size."""
         require_probability(atypical, "The level for atypical specimens")
         step = max(MOST_RESULT_CELLS // (3 * len(self.model.labels)), 1)
-        for batch in batches:
+        for batch in self.batches():
             for start in range(0, n := len(batch.rows), step):
                 part = batch if n <= step else batch.take(range(start, min(start + step, n)))
                 yield self._frame(part, atypical)
@@ -149,14 +152,15 @@ class Classifier:
     def _frame(self, batch: Batch, atypical: float) -> pd.DataFrame:
         model, measured = self.model, self.measured(batch)
         g, axes, moments = len(model.labels), model.axes, model.rule.moments
-        values = np.full((2 * g + axes.shape[1], len(measured)), np.nan)
+        chances, typical = np.full((2, g, len(measured)), np.nan)
+        scores = np.full((axes.shape[1], len(measured)), np.nan)
         for index, rows, rule, positions in self.patterns(measured):
-            values[:g, index] = posteriors(rule.log_densities(rows), model.priors)
-            values[g : 2 * g, index] = self._typicalities(rule, rows, positions)
+            chances[:, index] = posteriors(rule.log_densities(rows), model.priors)
+            typical[:, index] = self._typicalities(rule, rows, positions)
             if rule is model.rule:
-                values[2 * g :, index] = ((rows - rule.moments.centre) @ axes).T
-        codes = np.where(np.isnan(values[0]), -1, values[:g].argmax(axis=0))
-        outside = values[g : 2 * g][moments.weights > 0].max(axis=0) < atypical
+                scores[:, index] = ((rows - moments.centre) @ axes).T
+        codes = np.where(np.isnan(chances[0]), -1, chances.argmax(axis=0))
+        outside = typical[moments.weights > 0].max(axis=0) < atypical
         offsets = np.abs(measured[outside] - moments.centre[self.columns])
         self._far += (offsets > self._reach).sum(axis=0)
         self._seen += len(measured)
@@ -169,5 +173,6 @@ class Classifier:
         names = [
             f"{kind}_{label}" for kind in ("posterior", "typicality") for label in model.labels
         ]
+        values = np.vstack([chances, typical, scores])
         numbers = pd.DataFrame(values.T, columns=names + axis_names(axes.shape[1]), copy=False)
         return pd.concat([pd.DataFrame(verdicts), numbers], axis=1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import reduce
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,23 +11,25 @@ from burnaby.core.moments import EPSILON, Moments
 from burnaby.core.restricted import symmetric
 from burnaby.core.scatter import Scatter
 from burnaby.data.arrays import as_numbers, column_names
+from burnaby.data.layout import Layout, sorted_order
 from burnaby.data.moments import GroupMoments
-from burnaby.data.rows import Layout, sorted_order
 from burnaby.errors import InputError, listing
-from burnaby.model.fitting import train
-from burnaby.model.ignore import Ignore, Slope
+from burnaby.model.fitting import fit_rule
 from burnaby.model.model import Model
-from burnaby.model.spec import Priors, by_label, settings_of
+from burnaby.spec.checks import Given, by_label
+from burnaby.spec.ignore import Ignore, Slope
+from burnaby.spec.model_spec import ModelSpec, Priors
 
 KNOWN = 2.0**46  # parameters are known when they rest on so many specimens
+LEAST_ROOT = 1e-8  # of the correlations: a root this far below zero is no rounding error
 
 
 def from_parameters(
-    means: Any,
-    covariance: Any,
+    means: Given,
+    covariance: Given,
     *,
     ignore: Ignore = None,
-    counts: Any = None,
+    counts: Given = None,
     log: bool | None = None,
     priors: Priors = "equal",
 ) -> Model:
@@ -65,19 +66,21 @@ def from_parameters(
     matrices = [_covariance(matrix, columns) for matrix in (covariance if each else [covariance])]
 
     order = sorted_order(labels)
-    own = tuple(Scatter(matrices[j] * (weights[j] - 1)) for j in order) if each else ()
-    within = reduce(Scatter.__add__, own) if each else Scatter(matrices[0] * (weights.sum() - g))
+    by_group = tuple(Scatter(matrices[j] * (weights[j] - 1)) for j in order) if each else ()
+    within = (
+        reduce(Scatter.__add__, by_group) if each else Scatter(matrices[0] * (weights.sum() - g))
+    )
     if not isinstance(priors, str) and not hasattr(priors, "items"):
         priors = dict(zip(given, priors, strict=False)) if len(priors) == g else priors
-    settings = settings_of(ignore, log, "quadratic" if each else "linear", priors, shrinkage=0)
-    if any(isinstance(term, Slope) for term in settings.terms):
-        raise InputError("A covariate's slopes need data. Give them as Directions instead.")
-    moments = Moments(weights[order], centres[order], within, own)
+    spec = ModelSpec.of(ignore, log, "quadratic" if each else "linear", priors, shrinkage=0)
+    if spec.terms(Slope):
+        raise InputError("A covariate's slopes need data.", "Give them as Directions instead.")
+    moments = Moments(weights[order], centres[order], within, by_group)
     summary = GroupMoments(Layout(labels[order], columns), moments, EPSILON, np.zeros(p))
-    return train(summary, settings).model
+    return Model(**vars(fit_rule(summary, spec).predictor))
 
 
-def _covariance(given: Any, columns: tuple[str, ...]) -> Floats:
+def _covariance(given: Given, columns: tuple[str, ...]) -> Floats:
     if isinstance(given, pd.DataFrame) and set(map(str, given.columns)) == set(columns):
         names = list(map(str, given.columns))
         rows = list(map(str, given.index)) if set(map(str, given.index)) == set(names) else names
@@ -88,9 +91,9 @@ def _covariance(given: Any, columns: tuple[str, ...]) -> Floats:
     if len(matrix) != len(columns):
         raise InputError(f"A covariance must be {len(columns)} × {len(columns)}, as the means are.")
     scale = np.sqrt(np.abs(matrix.diagonal())) + (matrix.diagonal() == 0)
-    if np.linalg.eigvalsh(matrix / scale / scale[:, None])[0] < -1e-8:
+    if np.linalg.eigvalsh(matrix / scale / scale[:, None])[0] < -LEAST_ROOT:
         raise InputError(
-            "A covariance matrix gives some direction a negative variance. Check it for a "
-            "misprint, or for too few digits."
+            "A covariance matrix gives some direction a negative variance.",
+            "Check it for a misprint, or for too few digits.",
         )
     return matrix

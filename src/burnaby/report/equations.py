@@ -19,7 +19,7 @@ def digits(model: Model) -> Callable[[float], str]:
 
 def _formula(model: Model, column: "pd.Series[float]") -> str:
     style, (*values, constant) = digits(model), column
-    names = [f"LN({name})" if model.log else name for name in model.used]
+    names = map(model.transform.formula, model.used)
     terms = [f"{style(value)}*{name}" for value, name in zip(values, names, strict=True)]
     first, *rest = *terms, style(constant)
     return first + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in rest)
@@ -27,7 +27,7 @@ def _formula(model: Model, column: "pd.Series[float]") -> str:
 
 def two_group_equation(model: Model) -> list[str]:
     """The discriminant function and its cut-off, where there is just one."""
-    if (cutoff := description.cutoff(model)) is None:
+    if (cutoff := model.cutoff) is None:
         return []
     low, high = model.labels
     return [
@@ -39,6 +39,6 @@ def two_group_equation(model: Model) -> list[str]:
 
 def classification_equations(model: Model) -> list[str]:
     if model.rule.is_quadratic:
-        return ["The quadratic rule has no short equations. Use --save and burnaby classify."]
+        return ["The quadratic rule has no short equations. Save the model, and classify with it."]
     lines = [f"{label} = {_formula(model, column)}" for label, column in model.functions().items()]
     return ["Assign a specimen to the group whose function is largest:", *lines]

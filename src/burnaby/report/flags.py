@@ -1,7 +1,7 @@
 """Options as the command line spells them."""
 
 from burnaby.errors import Option
-from burnaby.model.ignore import Slope
+from burnaby.spec.ignore import Slope
 
 _RENAMED = {"powers": "power", "rng": "seed"}
 

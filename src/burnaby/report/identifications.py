@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -18,7 +17,7 @@ from burnaby.report.tables import composition_table
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".json")
 
 
-def _records(model: Model, frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def _records(model: Model, frame: pd.DataFrame) -> Iterator[dict[str, object]]:
     names, g = [str(label) for label in model.labels], len(model.labels)
     labels = [*plain(list(model.labels)), None]
     verdicts = frame["id"], frame["predicted"].cat.codes, frame["atypical"], frame["n_missing"]

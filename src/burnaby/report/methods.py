@@ -1,13 +1,13 @@
 """A methods paragraph for a paper, and the call that repeats the analysis."""
 
 from dataclasses import fields
-from typing import Any
 
 from burnaby import __version__
 from burnaby.inference.findings import Findings
-from burnaby.model.ignore import Covariate, Directions, Factor, Growth, Size, Slope, Term
 from burnaby.report.formats import counted, joined
-from burnaby.report.sentences import powers_of_length, units
+from burnaby.report.sentences import powers_of_length, shrinkage, units
+from burnaby.spec.checks import Given
+from burnaby.spec.ignore import Covariate, Directions, Factor, Growth, Size, Slope, Term
 
 REFERENCES = {
     "Bartlett 1947": "Bartlett, M. S. (1947). Multivariate analysis. Supplement to the Journal of "
@@ -61,15 +61,16 @@ def _described(term: Term) -> str:
 
 
 def paragraph(found: Findings) -> str:
-    model, settings, tests = found.model, found.training.settings, found.tests
-    rule, fit = model.rule, found.training.fit
+    model, spec, tests = found.model, found.fit.spec, found.tests
+    rule, logs = model.rule, "the natural logarithms of " if model.log else ""
     text = [
-        f"We analysed {'the natural logarithms of ' * model.log}"
-        f"{counted(len(fit.columns), 'measurement')} on {counted(rule.moments.total, 'specimen')} "
+        f"We analysed {logs}"
+        f"{counted(len(found.fit.columns), 'measurement')} on "
+        f"{counted(model.counts.sum(), 'specimen')} "
         f"in {len(model.labels)} groups with burnaby {__version__}."
     ]
-    unremoved = [] if fit.nuisance.n_slopes else [t for t in settings.terms if isinstance(t, Slope)]
-    if terms := [_described(term) for term in settings.terms if term not in unremoved]:
+    unremoved = [] if found.ignored.n_slopes else spec.terms(Slope)
+    if terms := [_described(term) for term in spec.ignore if term not in unremoved]:
         text.append(
             f"The analysis was made invariant to {joined(terms)} by restricting it to the "
             f"complement of {counted(len(rule.space.removed), 'direction')} "
@@ -82,23 +83,24 @@ def paragraph(found: Findings) -> str:
             f"No within-group effect of {joined([str(term.name) for term in unremoved])} was "
             "established at 5%, so it was held constant in the tests but not removed from the rule."
         )
-    elif fit.recipe.plan.test_slopes:
+    elif spec.tests_slopes:
         text.append(
             "Directions of those effects were removed if a sequential test at 5% established "
             "them, or if that test could not be run."
         )
-    if tests.n_units:
-        text.append(units(found).replace("The tests use", "Tests used"))
+    if tests.units:
+        text.append(f"Tests used {units(found)}.")
     if found.dimensionality:
         how = _TESTS[found.dimensionality.method]
-        how += " in its large-sample form" * ("each group's moments" in found.dimensionality.reason)
+        if found.dimensionality.from_moments:
+            how += " in its large-sample form"
         text.append(
             f"The number of dimensions was tested sequentially at the {tests.alpha * 100:g}% "
             f"level, referring Wilks' lambda to {how}."
         )
     if tests.permutation:
         text.append(
-            f"Equality of the groups was tested with up to {tests.permutation.n_permutations:,} "
+            f"Equality of the groups was tested with up to {tests.permutation.permutations:,} "
             "permutations of residuals (Freedman & Lane 1983)."
         )
     if tests.is_combined:
@@ -108,23 +110,23 @@ def paragraph(found: Findings) -> str:
             "Each p-value is the largest under these definitions of growth: "
             f"{joined([_DEFINITIONS[name] for name in tests.definitions])}."
         )
-    if len(rule.estimated) and (found.dimensionality or tests.permutation):
+    if found.ignored.is_estimated and (found.dimensionality or tests.permutation):
         text.append("The tests allowed for the sampling error of the estimated directions.")
-    if settings.select:
+    if spec.select_most:
         text.append(
             f"Forward selection by partial Wilks' lambda, at 5% to enter, kept "
             f"{counted(len(model.used), 'measurement')} for the rule; the tests used them all."
         )
     if rule.shrinkage:
-        chosen = ", chosen as in Chen et al. 2010" * (settings.form.shrinkage == "auto")
+        chosen = ", chosen as in Chen et al. 2010" if spec.shrinkage == "auto" else ""
         text.append(
             "For the rule and the axes, the standardised covariance was shrunk towards a sphere "
-            f"(weight {'up to ' * rule.is_quadratic}{rule.shrinkage:.2g}{chosen})."
+            f"(weight {shrinkage(found)}{chosen})."
         )
-    priors = settings.priors if isinstance(settings.priors, str) else "given"
+    kind = "quadratic" if spec.is_quadratic else "linear"
+    priors = spec.priors if isinstance(spec.priors, str) else "given"
     text.append(
-        f"Specimens were assigned by the {'quadratic' if rule.is_quadratic else 'linear'} "
-        "rule with "
+        f"Specimens were assigned by the {kind} rule with "
         f"{priors} priors. Accuracy was cross-validated ({found.validation.method}), with "
         "every step repeated in each fold. It is the mean of the groups' accuracies weighted by "
         "the priors, with 95% score intervals (Wilson 1927) on an effective sample size that "
@@ -137,9 +139,9 @@ def references(text: str) -> list[str]:
     return [entry for key, entry in REFERENCES.items() if key in text]
 
 
-def _source(value: Any) -> str:
+def source_of(value: Given) -> str:
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_source, value))}]"
+        return f"[{', '.join(map(source_of, value))}]"
     if isinstance(value, Size | Growth | Covariate | Factor | Directions):
         given = {field.name: getattr(value, field.name) for field in fields(value)}
         parts = ["B" if k == "B" else f"{k}={v!r}" for k, v in given.items() if v is not None]
@@ -152,5 +154,5 @@ def _source(value: Any) -> str:
 def python_call(found: Findings) -> str:
     """Names the table's file without its folder, which is no business of a reader's."""
     table = repr(found.model.inputs[0].name) if found.model.inputs else "table"
-    lines = [table, *(f"{name}={_source(value)}" for name, value in found.options.items())]
+    lines = [table, *(f"{name}={source}" for name, source in found.options.items())]
     return "import burnaby as bb\n\nbb.analyze(\n" + "".join(f"    {x},\n" for x in lines) + ")"

@@ -1,7 +1,6 @@
 """The report: one page that needs no network and runs no script."""
 
 from dataclasses import replace
-from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -26,7 +25,7 @@ _TEMPLATES = jinja2.Environment(
 _TIP = Markup('<circle class="tip" cx="{:.1f}" cy="{:.1f}" r="3.5"><title>{}</title></circle>')
 
 
-def _figure(found: Findings, name: str) -> dict[str, Any] | None:
+def _figure(found: Findings, name: str) -> dict[str, object] | None:
     if (plot := catalogue(found).get(name)) is None:
         return None
     ax = plot.blank()
@@ -43,7 +42,7 @@ def _figure(found: Findings, name: str) -> dict[str, Any] | None:
     return {"svg": Markup(f"{svg}{tips}</svg>"), "caption": plot.caption}
 
 
-def _table(found: Findings, name: str) -> dict[str, Any] | None:
+def _table(found: Findings, name: str) -> dict[str, object] | None:
     if (table := TABLES[name](found)) is None:
         return None
     if name == "unknowns":
@@ -58,7 +57,7 @@ def _table(found: Findings, name: str) -> dict[str, Any] | None:
     }
 
 
-def _render(template: str, found: Findings, **more: Any) -> str:
+def _render(template: str, found: Findings, **more: object) -> str:
     return _TEMPLATES.get_template(template).render(
         found=found,
         sentences=sentences,

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from burnaby.inference import description
 from burnaby.inference.findings import Findings
 from burnaby.report import sentences
 from burnaby.report.cautions import cautions
 from burnaby.report.tables import all_tables
 
+Json = Any  # whatever `json.loads` can give
 
-def plain(value: Any) -> Any:
+
+def plain(value: object) -> Json:
     """The same value in JSON's own types, with null for what is not a finite number."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
@@ -26,14 +27,14 @@ def plain(value: Any) -> Any:
     return value if isinstance(value, str | int | None) else str(value)
 
 
-def dumps(value: Any) -> str:
+def dumps(value: object) -> str:
     return json.dumps(plain(value), allow_nan=False)
 
 
-def analysis_record(found: Findings) -> dict[str, Any]:
+def analysis_record(found: Findings) -> Json:
     model, tests, checked = found.model, found.dimensionality, found.validation
-    weights = model.rule.moments.weights.astype(int)
-    record: dict[str, Any] = plain(
+    weights = model.counts.astype(int)
+    return plain(
         {
             "answer": sentences.answer(found),
             "cautions": cautions(found),
@@ -56,11 +57,10 @@ def analysis_record(found: Findings) -> dict[str, Any]:
             "cv_errors": checked.n_errors,
             "cv_accuracy": checked.accuracy,
             "chance": checked.chance,
-            "cutoff": description.cutoff(model),
+            "cutoff": model.cutoff,
             "notices": found.notices,
             "tables": {
                 name: table.frame.to_dict("split") for name, table in all_tables(found).items()
             },
         }
     )
-    return record

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from burnaby.errors import listing
-from burnaby.inference import ignored
+from burnaby.errors import Option, listing
 from burnaby.inference.findings import Findings
 from burnaby.inference.permutation import PermutationTest
-from burnaby.model.ignore import Directions, Growth, Size, Slope, Term
-from burnaby.report.formats import counted, joined, p_statement, percent
+from burnaby.report.formats import counted, degrees, joined, p_statement, percent
+from burnaby.spec.ignore import Directions, Growth, Size, Slope, Term
 
 
 def _name(term: Term) -> str:
@@ -17,7 +16,7 @@ def _name(term: Term) -> str:
 
 
 def nuisance_names(found: Findings) -> str:
-    return joined([_name(term) for term in found.training.settings.terms])
+    return joined([_name(term) for term in found.fit.spec.ignore])
 
 
 def answer(found: Findings) -> list[str]:
@@ -60,12 +59,13 @@ def _about_growth(found: Findings) -> list[str]:
 
 def _permuted(test: PermutationTest) -> str:
     p = p_statement(test.p_value, test.floor)
-    return f"{p}, from up to {test.n_permutations:,} permutations"
+    return f"{p}, from up to {test.permutations:,} permutations"
 
 
 def units(found: Findings) -> str:
-    text = f"The tests use {found.tests.n_units:,} means, one per {found.collection.unit} and group"
-    return text + (f", with {found.collection.unit} as a block." if found.tests.is_blocked else ".")
+    unit = found.provenance.unit
+    text = f"{found.tests.replicates.sum():,.0f} means, one per {unit} and group"
+    return f"{text}, with {unit} as a block" if found.tests.is_blocked else text
 
 
 def tests(found: Findings) -> list[str]:
@@ -73,9 +73,9 @@ def tests(found: Findings) -> list[str]:
     tested, sentences = found.tests, []
     if tests := found.dimensionality:
         sentences.append(f"{tests.method.capitalize()}, {tests.reason}.")
-    if tested.n_units:
-        sentences.append(units(found))
-    if tests and len(found.training.fit.nuisance.estimated):
+    if tested.units:
+        sentences.append(f"The tests use {units(found)}.")
+    if tests and found.ignored.is_estimated:
         sentences.append("It allows for the error in the estimated nuisance.")
     if tested.definitions is not None:
         count = tested.definitions.shape[1]
@@ -110,75 +110,69 @@ def _accuracy(found: Findings) -> str:
 
 def data(found: Findings) -> str:
     """What was read."""
-    model, census = found.model, found.collection.census
-    sizes = zip(model.labels, model.rule.moments.weights, strict=True)
-    n = model.rule.moments.total
-    used = [model.columns[j] for j in found.training.fit.columns]
+    model, n, n_read = found.model, found.model.counts.sum(), found.provenance.n_read
+    sizes = (
+        f"{label} ({size:,.0f})" for label, size in zip(model.labels, model.counts, strict=True)
+    )
+    used = [model.columns[j] for j in found.fit.columns]
     return (
-        f"{counted(n, 'specimen')}{f' of {census.n_read:,} rows' if n < census.n_read else ''}, "
-        f"by {found.collection.specimens.group}: "
-        f"{listing((f'{label} ({size:,.0f})' for label, size in sizes), 12)}. "
+        f"{counted(n, 'specimen')}{f' of {n_read:,} rows' if n < n_read else ''}, "
+        f"by {found.provenance.group}: {listing(sizes, 12)}. "
         f"{counted(len(used), 'measurement')}{', as natural logs' if model.log else ''}: "
         f"{listing(used, 120)}."
     )
 
 
 def powers_of_length(found: Findings) -> str:
-    """Those that are not 1, where size is ignored."""
-    fit, columns = found.training.fit, found.model.columns
-    if not any(isinstance(term, Size) for term in found.training.settings.terms):
-        return ""
-    powers = fit.nuisance.known[0]
-    return listing((f"{columns[j]} {powers[j]:g}" for j in fit.columns if powers[j] != 1), 20)
+    return listing((f"{name} {power:g}" for name, power in found.ignored.powers.items()), 20)
 
 
 def removed(found: Findings) -> list[str]:
     """What was ignored, and what is left."""
-    training, sentences = found.training, []
-    nuisance = training.fit.nuisance
-    if known := [_name(t) for t in training.settings.terms if isinstance(t, Size | Directions)]:
-        share = percent(ignored.within_share(training, nuisance.known))
+    ignored, spec, sentences = found.ignored, found.fit.spec, []
+    if known := [_name(term) for term in spec.ignore if isinstance(term, Size | Directions)]:
+        share = percent(ignored.known_share)
         sentences.append(f"{joined(known).capitalize()}: {share} of the variance within groups.")
     if powers := powers_of_length(found):
-        sentences.append(f"Powers of length: {powers}; --power changes them.")
-    if slopes := [_name(term) for term in training.settings.terms if isinstance(term, Slope)]:
+        option = found.wording(Option("powers"))
+        sentences.append(f"Powers of length: {powers}; {option} changes them.")
+    if slopes := [_name(term) for term in spec.terms(Slope)]:
         effect = f"The effect of {joined(slopes)} within groups"
         sentences.append(
-            f"{effect}: {nuisance.n_slopes} of {counted(len(nuisance.regressors), 'direction')}."
-            if nuisance.n_slopes
+            f"{effect}: {ignored.n_slopes} of {counted(ignored.n_regressors, 'direction')}."
+            if ignored.n_slopes
             else f"{effect} is not established, so no direction was removed for it."
         )
-    if nuisance.growth.count:
-        angles = ignored.growth_angles(training)
+    if ignored.n_growth:
         sentences.append(
-            f"Growth ({counted(nuisance.growth.count, 'axis', 'axes')}): "
-            f"{percent(ignored.within_share(training, nuisance.growth.directions))} of the "
-            "variance within groups, with a standard error of "
-            f"{ignored.growth_error(training):.1f}°."
+            f"Growth ({counted(ignored.n_growth, 'axis', 'axes')}): "
+            f"{percent(ignored.growth_share)} of the variance within groups, with a "
+            f"standard error of {ignored.growth_error:.1f}°."
         )
-        if not np.isnan(angles).all():
-            sentences.append(f"Each group's own growth is within {np.nanmax(angles):.1f}° of it.")
-    if training.settings.select:
+    if angle := degrees(ignored.widest_growth_angle):
+        sentences.append(f"Each group's own growth is within {angle} of it.")
+    if spec.select_most:
         return sentences or ["Nothing."]
     left = counted(found.model.rule.space.rank, "dimension")
     return [*sentences, f"That leaves {left}."] if sentences else [f"Nothing; {left}."]
 
 
+def shrinkage(found: Findings) -> str:
+    rule = found.model.rule
+    return f"{'up to ' if rule.is_quadratic else ''}{rule.shrinkage:.2g}"
+
+
 def rule(found: Findings) -> str:
-    fitted, priors = found.model.rule, str(found.training.settings.priors)
-    if not isinstance(found.training.settings.priors, str):
-        pairs = zip(found.model.labels, found.model.priors, strict=True)
+    model, spec, priors = found.model, found.fit.spec, str(found.fit.spec.priors)
+    if not isinstance(spec.priors, str):
+        pairs = zip(model.labels, model.priors, strict=True)
         priors = f"given ({listing(f'{label} {prior:.3g}' for label, prior in pairs)})"
-    shrunk = (
-        f" Covariance shrunk by {'up to ' * fitted.is_quadratic}{fitted.shrinkage:.2g}"
-        + (", as specimens are few for the measurements" * (fitted.form.shrinkage == "auto"))
-        + "; the tests do not use it."
-    )
-    selected = (
-        f" Forward selection, repeated in every fold, chose {listing(found.model.used, 40)}; the "
-        "tests use every measurement."
-    ) * bool(found.training.settings.select)
-    return (
-        f"{'Quadratic' if fitted.is_quadratic else 'Linear'}, with {priors} priors; validated by "
-        f"{found.validation.method}.{selected}{shrunk * bool(fitted.shrinkage)}"
-    )
+    kind = "Quadratic" if spec.is_quadratic else "Linear"
+    text = f"{kind}, with {priors} priors; validated by {found.validation.method}."
+    if spec.select_most:
+        text += f" Forward selection, repeated in every fold, chose {listing(model.used, 40)}; "
+        text += "the tests use every measurement."
+    if model.rule.shrinkage:
+        why = ", as specimens are few for the measurements" if spec.shrinkage == "auto" else ""
+        text += f" Covariance shrunk by {shrinkage(found)}{why}; the tests do not use it."
+    return text

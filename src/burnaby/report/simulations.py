@@ -2,7 +2,9 @@
 
 import pandas as pd
 
+from burnaby.errors import worded
 from burnaby.report import formats
+from burnaby.report.flags import as_flag
 from burnaby.report.table import Table
 from burnaby.report.terminal import grid, paragraph
 from burnaby.simulation.planning import StudyPlan
@@ -33,10 +35,14 @@ def hwang_text(tables: pd.DataFrame) -> str:
     return "\n\n".join([*blocks, "The printed values rest on 500 replicates."])
 
 
+def plan_record(plan: StudyPlan) -> dict[str, object]:
+    return vars(plan) | {"note": worded(plan.note, as_flag)}
+
+
 def plan_text(plan: StudyPlan) -> str:
     return paragraph(
         f"With {plan.group_size:,} specimens a group, the chance of finding every dimension is "
         f"{formats.percent(plan.power)} (standard error {formats.percent(plan.power_se)}), if the "
         f"population's roots are {formats.joined([f'{root:.3g}' for root in plan.roots])}. "
-        f"{plan.note}"
+        f"{worded(plan.note, as_flag)}"
     )

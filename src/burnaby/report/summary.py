@@ -39,7 +39,7 @@ def summary(found: Findings) -> str:
             table = replace(table, title=f"{table.title}, largest on CV1 first", frame=largest)
         if name == "tests" and (tests := found.dimensionality):
             start = max(min(tests.n_dimensions + 2, len(table.frame)) - MOST_ROWS, 0)
-            title = table.title + " (those before were all rejected)" * bool(start)
+            title = f"{table.title} (those before were all rejected)" if start else table.title
             table = replace(table, title=title, frame=table.frame[start:])
             if tests.method == "bootstrap" or found.tests.is_combined:
                 table = replace(table, frame=table.frame[["wilks", "p"]])  # F would mislead
@@ -70,6 +70,6 @@ def _identification(found: Findings) -> str:
     lines = [grid(Table(title, frame, percent), MOST_ROWS)]
     for kind in "misclassified", "atypical":
         if ids := listing(checked.doubtful.index[checked.doubtful[kind]], 12):
-            name = found.collection.specimens.id or "row"
+            name = found.provenance.id or "row"
             lines.append(paragraph(f"{kind.capitalize()}, by {name}: {ids}.", "  "))
     return "\n".join(lines)

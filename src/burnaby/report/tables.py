@@ -1,12 +1,11 @@
 """The one definition of each table, which the terminal, JSON, workbook and page all draw on."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from burnaby.inference import description, ignored
+from burnaby.inference import description
 from burnaby.inference.companions import REGROUPINGS
 from burnaby.inference.findings import Findings
 from burnaby.inference.resampling import draws_for
@@ -25,24 +24,23 @@ TEST_FORMATS: dict[str, Format] = {
 
 def _groups(found: Findings) -> Table:
     model = found.model
-    columns = {"n": model.rule.moments.weights.astype(int), "prior": model.priors}
+    columns = {"n": model.counts.astype(int), "prior": model.priors}
     return Table("Groups", pd.DataFrame(columns, pd.Index(model.labels, name="group")))
 
 
 def _angles(found: Findings) -> Table | None:
-    frame, title = ignored.angles(found.training), "Each group's angle to the shared direction"
+    frame, title = found.ignored.angles, "Each group's angle to the shared direction"
     return None if frame.empty else Table(title, frame, formats.degrees)
 
 
 def _variables(found: Findings) -> Table | None:
-    frame = found.tests.variables(found.model.columns, found.training.fit.columns)
-    title = f"F tests of each {'logged ' * found.model.log}measurement, with nothing ignored"
-    title += _which_p(found)
-    return None if frame is None else Table(title, frame, special=TEST_FORMATS)
+    what = "logged measurement" if found.model.log else "measurement"
+    title = f"F tests of each {what}, with nothing ignored{_which_p(found)}"
+    return _of_tests(title, "variables")(found)
 
 
 def _ignored(found: Findings) -> Table | None:
-    frame = ignored.loadings(found.training)
+    frame = found.ignored.loadings
     return None if frame.empty else Table("Directions ignored", frame, formats.decimals)
 
 
@@ -92,7 +90,7 @@ def _box_m(found: Findings) -> Table | None:
 def _pairwise(found: Findings) -> Table | None:
     if (frame := found.pairwise) is None:
         return None
-    kind = "Cross-validated" if found.distances_are_held_out else "Unbiased"
+    kind = "Cross-validated" if found.tests.squared_distances is None else "Unbiased"
     title = f"{kind} squared distances (D²), with 95% intervals"
     if "p" not in frame:
         return Table(title, frame)
@@ -126,7 +124,7 @@ def _permuted_pairs(found: Findings) -> Table | None:
 
 def _of_model(
     title: str,
-    frame: Callable[[Any], pd.DataFrame],
+    frame: Callable[[Model], pd.DataFrame],
     default: Format = formats.decimals,
     **special: Format,
 ) -> Callable[[Findings], Table]:
@@ -148,7 +146,7 @@ def _doubtful(found: Findings) -> Table | None:
 def _functions(found: Findings) -> Table | None:
     if found.model.rule.is_quadratic:
         return None
-    title = "Classification functions" + " of the natural logs" * found.model.log
+    title = "Classification functions" + (" of the natural logs" if found.model.log else "")
     return Table(f"{title}: assign to the largest", found.model.functions(), digits(found.model))
 
 

@@ -1,12 +1,14 @@
 """Hwang's Monte Carlo study of the test's size, run again."""
 
-from typing import Any
-
 import pandas as pd
 
-from burnaby.inference.resampling import generator
 from burnaby.progress import progress
 from burnaby.simulation.size import simulate_size
+from burnaby.spec.checks import (
+    Given,
+    Seed,
+    generator,
+)
 
 DESIGNS = [(alpha, error_df) for alpha in (0.05, 0.1) for error_df in (50, 100, 200)]
 
@@ -25,17 +27,17 @@ PRINTED = {
 
 
 def hwang_tables(
-    *, method: str = "hwang", n_replicates: int = 100_000, rng: Any = 0
+    *, method: str = "hwang", n_replicates: int = 100_000, rng: Seed = 0
 ) -> pd.DataFrame:
     """Tables 1 and 2 of the paper, for 4 variables and 6 groups, beside its printed values.
 
     The printed values rest on 500 replicates, and are of the method "hwang".
     """
-    rows, rng = list[dict[str, Any]](), generator(rng)
+    rows, rng = list[dict[str, Given]](), generator(rng)
     with progress("Simulating") as show:
         for theta, tables in PRINTED.items():
             for (alpha, error_df), *printed in zip(DESIGNS, *tables, strict=True):
-                design: dict[str, Any] = {"alpha": alpha, "error_df": error_df}
+                design: dict[str, Given] = {"alpha": alpha, "error_df": error_df}
                 found = simulate_size(
                     theta,
                     n_variables=4,

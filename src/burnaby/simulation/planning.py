@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -12,12 +11,16 @@ from scipy import special
 from burnaby.core.arrays import Floats
 from burnaby.core.definitions import WORST_AXIS
 from burnaby.core.wilks import Roots
-from burnaby.errors import InputError
+from burnaby.errors import InputError, Message, Option
 from burnaby.inference.dimensionality import SIZE_RATIO, Dimensionality
-from burnaby.inference.resampling import generator
-from burnaby.model.ignore import require_count
-from burnaby.model.spec import require_probability
 from burnaby.simulation.size import Population, checked_roots, proportion
+from burnaby.spec.checks import (
+    Given,
+    Seed,
+    generator,
+    require_count,
+    require_probability,
+)
 
 LARGEST_GROUP = 1_000_000
 # Power falls faster below the planned root than it rises above it, so plans on the median fall
@@ -33,9 +36,11 @@ PLANNED_AXIS = 0.55 * WORST_AXIS
 PILOT_NOTE = "The weakest root is a cautious estimate, as significant pilots tend to overstate it."
 UNEQUAL_NOTE = "The pilot's groups are unequal, so this is the mean size, in the same proportions."
 GROWTH_NOTE = "Only a pilot can show whether so many specimens will define a growth axis."
-NO_GAP_NOTE = (
+NO_GAP_NOTE: str = Message(
     "If the study will ignore growth or a covariate along which the groups differ, it needs more "
-    "specimens: give that difference as the gap (--gap)."
+    "specimens: give that difference as the gap (",
+    Option("gap"),
+    ").",
 )
 
 
@@ -84,24 +89,21 @@ def _weakest_root(roots: Roots, d: int, alpha: float) -> float:
 def population_roots(pilot: Dimensionality) -> Floats:
     """The roots that a pilot established, less what noise and the winner's curse add to them."""
     roots, d = pilot.roots, pilot.n_dimensions
-    advice = "Enlarge the pilot, or give the smallest roots that would matter (plan --roots)"
+    advice = "Enlarge the pilot, or give the smallest roots that would matter."
     if not d:
-        raise InputError(f"The pilot shows no difference to plan from. {advice}.")
+        raise InputError("The pilot shows no difference to plan from.", advice)
     excess = roots.values[: d - 1] * (roots.n2 - roots.m - 1) - (roots.n1 + roots.m - d)
     if (excess <= 0).any():
-        raise InputError(f"The pilot is too small to estimate the roots from. {advice}.")
+        raise InputError("The pilot is too small to estimate the roots from.", advice)
     stronger = excess / (roots.n2 + roots.n1 + 1)
     if not (weakest := _weakest_root(roots, d - 1, pilot.alpha)):
-        if len(stronger):
-            listed = ",".join(f"{root:.3g}" for root in stronger)
-            advice += (
-                f". To plan without that dimension, give --roots {listed} --variables {roots.m} "
-                f"--groups {roots.n1 + 1}"
-            )
-        raise InputError(
-            f"The pilot is too marginal to plan from: dimension {d} is significant (p = "
-            f"{pilot.p_values[d - 1]:.2g}), but its true size may be close to zero. {advice}."
-        )
+        cause = f"The pilot is too marginal to plan from: dimension {d} is significant (p = "
+        cause += f"{pilot.p_values[d - 1]:.2g}), but its true size may be close to zero."
+        if not len(stronger):
+            raise InputError(cause, advice)
+        rest = Option("roots", [float(f"{root:.3g}") for root in stronger])
+        without = f" To plan without that dimension, on {roots.m} variables, give "
+        raise InputError(cause, advice, without, rest, ".")
     return _drawn_together(stronger, weakest, roots.n2 + roots.n1 + 1)
 
 
@@ -135,7 +137,7 @@ def _across_gap(theta: Floats, gap: float, n_groups: int) -> Floats:
 
 
 def plan_study(
-    roots: Any,
+    roots: Given,
     *,
     n_variables: int | None = None,
     n_groups: int | None = None,
@@ -145,7 +147,7 @@ def plan_study(
     method: str = "calibrated",
     alpha: float = 0.05,
     n_replicates: int = 4_000,
-    rng: Any = 0,
+    rng: Seed = 0,
 ) -> StudyPlan:
     """The group size that finds every true dimension with a given chance.
 
@@ -179,7 +181,7 @@ def plan_study(
     require_probability(power, "power")
     if not len(theta):
         raise InputError("Give at least one root above zero.")
-    m, g, seed = n_variables, n_groups, generator(rng).integers(1 << 62)
+    m, g, seed = n_variables, n_groups, int(generator(rng).integers(1 << 62))
     tested = theta
     if gap is not None:
         tested, n_estimated = _across_gap(theta, gap, g), 1

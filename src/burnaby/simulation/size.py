@@ -2,21 +2,27 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, Ints
+from burnaby.core.arrays import Floats, Ints, Mask
 from burnaby.core.blocks import map_blocks
 from burnaby.core.calibrated import calibrated_p, upper_bound
 from burnaby.core.wilks import CLOSED_FORMS, ClosedForm, Roots
 from burnaby.core.wishart import draw_roots
 from burnaby.data.arrays import as_numbers
 from burnaby.errors import InputError
-from burnaby.inference.resampling import draws_for, generator
-from burnaby.model.ignore import require_count
-from burnaby.model.spec import require_choice, require_probability
+from burnaby.inference.resampling import draws_for
 from burnaby.progress import progress
+from burnaby.spec.checks import (
+    Given,
+    Seed,
+    generator,
+    require_choice,
+    require_count,
+    require_probability,
+)
 
 FEWEST_REACHED = 30
 MOST_CELLS = 1_000_000  # variables × groups
@@ -34,10 +40,11 @@ class Population:
     method: str
     alpha: float
 
-    def _rejected(self, roots: Roots, d: int, rng: np.random.Generator) -> Any:
+    def _rejected(self, roots: Roots, d: int, rng: np.random.Generator) -> Mask:
         if self.method != "calibrated" or not d:
             method = "rao" if self.method == "calibrated" else self.method
-            return roots.tails[:, d] >= roots.critical(cast(ClosedForm, method), self.alpha)[d]
+            critical: float = roots.critical(cast(ClosedForm, method), self.alpha)[d]
+            return roots.tails[:, d] >= critical
         rejected = upper_bound(roots, d) < self.alpha / 10
         doubtful, draws = np.flatnonzero(~rejected), draws_for(self.alpha) // 2
         # So few samples share their draws that they stay all but independent.
@@ -54,7 +61,7 @@ class Population:
         rejected = self._rejected(roots, k, rng) if beyond else np.zeros(count, bool)
         return [reached.sum(), rejected.sum(), (reached & rejected).sum()]
 
-    def simulate(self, n: int, rng: Any, beyond: bool = True) -> Ints:
+    def simulate(self, n: int, rng: Seed, beyond: bool = True) -> Ints:
         """How many samples reach the true hypothesis, reject it, and do both."""
         step = max(100_000 // (self.m * self.n1), 8) // (4 if self.method == "calibrated" else 1)
         seed, totals = int(generator(rng).integers(1 << 62)), np.zeros(3, int)
@@ -62,8 +69,8 @@ class Population:
             for start in range(0, n, 32 * step):
 
                 def work(block: slice, start: int = start) -> list[int]:
-                    own = np.random.default_rng([seed, start + block.start])
-                    return self._counts(own, block.stop - block.start, beyond)
+                    stream = np.random.default_rng([seed, start + block.start])
+                    return self._counts(stream, block.stop - block.start, beyond)
 
                 totals += np.sum(map_blocks(work, min(n - start, 32 * step), step), axis=0)
                 show(min((start + 32 * step) / n, 1))
@@ -71,7 +78,7 @@ class Population:
 
 
 def checked_roots(
-    theta: Any, n_variables: int, n_groups: int, method: str, alpha: float, n_replicates: int
+    given: Given, n_variables: int, n_groups: int, method: str, alpha: float, n_replicates: int
 ) -> Floats:
     """The non-zero roots, descending, once the whole request is known to make sense."""
     require_count(n_variables, "The number of variables")
@@ -84,7 +91,7 @@ def checked_roots(
             f"The limits are {MOST_CELLS:,} for variables × groups, and {MOST_REPLICATES:,} "
             "replicates."
         )
-    roots = np.sort(as_numbers(theta, "The roots"), axis=None)[::-1].astype(float)
+    roots = np.sort(as_numbers(given, "The roots"), axis=None)[::-1].astype(float)
     if not ((roots >= 0) & (roots <= 1e6)).all():
         raise InputError("The roots must be numbers from 0 to a million.")
     if (roots > 0).sum() > (most := min(n_variables, n_groups - 1)):
@@ -122,7 +129,7 @@ class SimulatedSize:
 
 
 def simulate_size(
-    theta: Any,
+    roots: Given,
     *,
     n_variables: int,
     n_groups: int,
@@ -130,19 +137,20 @@ def simulate_size(
     method: str = "hwang",
     alpha: float = 0.05,
     n_replicates: int = 100_000,
-    rng: Any = 0,
+    rng: Seed = 0,
 ) -> SimulatedSize:
     """Simulate the sequential test on normal groups with one covariance.
 
-    `theta` holds the non-zero population roots: those of the noncentrality matrix, divided by
+    `roots` holds the non-zero population roots: those of the noncentrality matrix, divided by
     `error_df`. `method` is "hwang", "bartlett", "rao" or "calibrated".
     """
-    roots = checked_roots(theta, n_variables, n_groups, method, alpha, n_replicates)
+    roots = checked_roots(roots, n_variables, n_groups, method, alpha, n_replicates)
     require_count(error_df, "The error degrees of freedom", n_variables)
     if len(roots) == min(n_variables, n_groups - 1):
         raise InputError(
             f"With {len(roots)} non-zero root(s), every possible dimension is real, so there is "
-            "no true hypothesis to reject. Give fewer roots."
+            "no true hypothesis to reject.",
+            "Give fewer roots.",
         )
     design = Population(roots * error_df, n_variables, n_groups - 1, error_df, method, alpha)
     reached, rejected, both = design.simulate(n_replicates, rng).tolist()

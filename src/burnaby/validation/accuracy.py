@@ -1,4 +1,4 @@
-"""Cross-validated accuracy of a collection's rule."""
+"""Cross-validated accuracy of a rule."""
 
 from dataclasses import dataclass, field
 
@@ -6,19 +6,18 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.accuracy import Tallies, accuracy_intervals, group_weights
-from burnaby.core.arrays import Floats, Ints
-from burnaby.core.mixture import Correction
+from burnaby.core.arrays import Floats
 from burnaby.core.rule import posteriors
-from burnaby.core.typicality import Reference
-from burnaby.data.table import Collection, Part
+from burnaby.data.dataset import Dataset, sample_stride
+from burnaby.data.rows import Rows, joined
 from burnaby.errors import listing
-from burnaby.model.fitting import Training
+from burnaby.model.fitting import Fit
 from burnaby.model.identification import ATYPICAL
-from burnaby.validation.folds import Scheme, held_out
+from burnaby.validation.calibration import reference_of
+from burnaby.validation.folds import Folds, Scheme
 from burnaby.validation.holdout import HeldOut
 
 MOST_LISTED = 10_000  # doubtful specimens
-MOST_SAMPLED = 5_000  # distances
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,6 @@ class Validation:
     doubtful: pd.DataFrame
     notices: list[str]
     sample: HeldOut = field(repr=False)  # of the rows, evenly spaced
-    reference: Reference | None = field(repr=False)
-    correction: Correction = field(repr=False)
 
     @property
     def n_assessed(self) -> int:
@@ -60,40 +57,76 @@ class Validation:
         return float(self.rates["accuracy"].iloc[-1])
 
 
-def _tallies(by_unit: list[pd.DataFrame]) -> Tallies | None:
-    """Add up the parts' counts, as a unit's rows may lie in several."""
-    if not by_unit:
-        return None
-    sums = pd.concat(by_unit).groupby(level=[0, 1], sort=False).sum()
-    groups, units = sums.index.get_level_values(0), sums.index.get_level_values(1)
-    n, correct = sums.to_numpy(int).T
-    return Tallies(groups.to_numpy(int), pd.factorize(units)[0], n, correct)
+class Tally:
+    """Counts the verdicts on a dataset's rows, which are added in order."""
+
+    def __init__(self, fit: Fit, scheme: Scheme) -> None:
+        self._fit, self._method, self._folds = fit, scheme.name, Folds(fit, scheme)
+        self._counts, self._n = np.zeros((len(fit.priors),) * 2, int), 0
+        self._doubtful, self._by_unit = list[pd.DataFrame](), list[pd.DataFrame]()
+        self._sampled_rows, self._sampled = list[Rows](), list[HeldOut]()
+
+    def add(self, rows: Rows) -> None:
+        fit, held, g = self._fit, self._folds.held_out(rows), len(self._counts)
+        chances, seen = posteriors(held.log_densities, fit.priors), held.assessed
+        codes, best = rows.codes[seen].astype(np.intp), chances.argmax(axis=0)[seen]
+        self._counts += np.bincount(codes * g + best, minlength=g * g).reshape(g, g)
+        if sum(map(len, self._doubtful)) <= MOST_LISTED:
+            self._doubtful.append(_doubtful(fit, rows, held, chances))
+        if rows.units is not None:
+            hits = pd.DataFrame({"n": 1, "correct": codes == best})
+            self._by_unit.append(hits.groupby([codes, rows.units[seen]], sort=False).sum())
+        stride = sample_stride(fit.summary, int(fit.moments.total))
+        index = np.arange(-self._n % stride, len(rows), stride)
+        self._sampled_rows.append(rows.take(index))
+        self._sampled.append(held.take(index[seen[index]]))
+        self._n += len(rows)
+
+    def sample(self) -> Dataset:
+        """The evenly spaced rows that an estimator would have kept."""
+        summary = self._fit.summary
+        return Dataset(summary, joined(self._sampled_rows, summary.layout), self._n)
+
+    def validation(self) -> Validation:
+        fit, counts, labels = self._fit, self._counts, self._fit.summary.layout.labels
+        listed, skipped, notices = (
+            pd.concat(self._doubtful),
+            fit.moments.weights - counts.sum(1),
+            [],
+        )
+        if len(listed) > MOST_LISTED:
+            notices.append(f"Only the first {MOST_LISTED:,} doubtful specimens are listed.")
+        if groups := listing(f"{labels[j]} {skipped[j]:,.0f}" for j in np.flatnonzero(skipped)):
+            notices.append(
+                "Some rows are not assessable by cross-validation, because without them there is "
+                f"no rule for their group: {groups}."
+            )
+        confusion = pd.DataFrame(counts, pd.Index(labels, name="group"), labels)
+        chance, held = float(group_weights(counts, fit.priors).max()), HeldOut.joined(self._sampled)
+        return Validation(
+            self._method, confusion, self._rates(), chance, listed[:MOST_LISTED], notices, held
+        )
+
+    def _rates(self) -> pd.DataFrame:
+        fit, counts, tallies = self._fit, self._counts, None
+        if self._by_unit:  # a unit's rows may lie in several parts
+            sums = pd.concat(self._by_unit).groupby(level=[0, 1], sort=False).sum()
+            groups, units = sums.index.get_level_values(0), sums.index.get_level_values(1)
+            tallies = Tallies(groups.to_numpy(int), pd.factorize(units)[0], *sums.to_numpy(int).T)
+        is_selected = bool(fit.spec.select_most)
+        found = accuracy_intervals(counts, fit.priors, len(fit.columns), is_selected, tallies)
+        n, correct = (np.append(each, each.sum()) for each in (counts.sum(1), counts.diagonal()))
+        index = pd.Index([*fit.summary.layout.labels.tolist(), "(all)"], name="group")
+        rates = dict(zip(("accuracy", "low", "high"), found.T, strict=True))
+        return pd.DataFrame({"n": n, "correct": correct, **rates}, index)
 
 
-def _rates(training: Training, counts: Ints, tallies: Tallies | None) -> pd.DataFrame:
-    model, fit = training.model, training.fit
-    selected = bool(fit.recipe.select)
-    found = accuracy_intervals(counts, model.priors, len(fit.columns), selected, tallies)
-    n, correct = (np.append(each, each.sum()) for each in (counts.sum(axis=1), counts.diagonal()))
-    accuracy, low, high = found.T
-    columns = {"n": n, "correct": correct, "accuracy": accuracy, "low": low, "high": high}
-    return pd.DataFrame(columns, pd.Index([*model.labels.tolist(), "(all)"], name="group"))
-
-
-def _reference(training: Training, held: HeldOut, codes: Ints) -> Reference | None:
-    """Shrunk distances have no known distribution, so they are compared with one another."""
-    rule, seen = training.fit.rule, held.assessed
-    if not rule.shrinkage or seen.sum() < 3:
-        return None
-    return Reference.of(
-        held.deflated[seen], codes[seen], len(rule.moments.weights), rule.is_quadratic
-    )
-
-
-def _doubtful(training: Training, part: Part, held: HeldOut, chances: Floats) -> pd.DataFrame:
-    codes, labels, best = part.rows.codes, training.model.labels, chances.argmax(axis=0)
-    reference = _reference(training, held, codes)
-    typical = reference.tail(held.deflated, codes, own=True) if reference else held.typicalities()
+def _doubtful(fit: Fit, rows: Rows, held: HeldOut, chances: Floats) -> pd.DataFrame:
+    codes, labels, best = rows.codes, rows.layout.labels, chances.argmax(axis=0)
+    if reference := reference_of(fit, held):
+        typical = reference.tail(held.deflated, codes, is_member=True)
+    else:
+        typical = held.typicalities()
     index = np.flatnonzero(held.assessed & ((best != codes) | (typical < ATYPICAL)))
     columns = {
         "group": labels[codes[index]],
@@ -103,44 +136,11 @@ def _doubtful(training: Training, part: Part, held: HeldOut, chances: Floats) ->
         "misclassified": (best != codes)[index],
         "atypical": typical[index] < ATYPICAL,
     }
-    return pd.DataFrame(columns, pd.Index(part.ids.take(index).to_pandas(), name="id"))
+    return pd.DataFrame(columns, rows.take(index).index)
 
 
-def validate(training: Training, collection: Collection, scheme: Scheme) -> Validation:
-    model, weights = training.model, training.fit.moments.weights
-    g, stride, start = len(weights), -(-int(weights.sum()) // MOST_SAMPLED), 0
-    counts, doubtful, units, kept = np.zeros((g, g), int), list[pd.DataFrame](), [], []
-    for part, held in held_out(training.fit, collection, scheme.folds):
-        chances, seen = posteriors(held.log_densities, model.priors), held.assessed
-        codes, best = part.rows.codes[seen].astype(np.intp), chances.argmax(axis=0)[seen]
-        counts += np.bincount(codes * g + best, minlength=g * g).reshape(g, g)
-        if sum(map(len, doubtful)) <= MOST_LISTED:
-            doubtful.append(_doubtful(training, part, held, chances))
-        if part.units is not None:
-            hits = pd.DataFrame({"n": 1, "correct": codes == best})
-            units.append(hits.groupby([codes, part.units[seen]], sort=False).sum())
-        spaced, start = slice(-start % stride, None, stride), start + len(seen)
-        index = np.arange(len(seen))[spaced][seen[spaced]]
-        kept.append((held.log_densities[:, index], held.own[:, index], part.rows.codes[index]))
-    densities, own, sampled = (np.hstack(each) for each in zip(*kept, strict=True))
-    sample, listed = HeldOut(densities, own), pd.concat(doubtful)
-    skipped = weights - counts.sum(axis=1)
-    notices = []
-    if len(listed) > MOST_LISTED:
-        notices.append(f"Only the first {MOST_LISTED:,} doubtful specimens are listed.")
-    if groups := listing(f"{model.labels[j]} {skipped[j]:,.0f}" for j in np.flatnonzero(skipped)):
-        notices.append(
-            "Some rows are not assessable by cross-validation, because without them there is no "
-            f"rule for their group: {groups}."
-        )
-    return Validation(
-        scheme.name,
-        pd.DataFrame(counts, pd.Index(model.labels, name="group"), model.labels),
-        _rates(training, counts, _tallies(units)),
-        float(group_weights(counts, model.priors).max()),
-        listed[:MOST_LISTED],
-        notices,
-        sample,
-        _reference(training, sample, sampled),
-        Correction.fitted(densities, sampled),
-    )
+def validate(fit: Fit, dataset: Dataset, scheme: Scheme) -> Validation:
+    """Of a dataset in memory."""
+    tally = Tally(fit, scheme)
+    tally.add(dataset.rows)
+    return tally.validation()

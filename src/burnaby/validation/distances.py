@@ -6,9 +6,9 @@ import numpy as np
 from scipy import special
 
 from burnaby.core.arrays import Floats
-from burnaby.core.fit import Fit
-from burnaby.data.table import Collection
-from burnaby.validation.folds import FOLDS, fold_fits
+from burnaby.data.dataset import Dataset
+from burnaby.model.fitting import Fit
+from burnaby.validation.folds import Folds, k_fold
 
 
 @dataclass(frozen=True)
@@ -28,27 +28,25 @@ class HeldOutSeparation:
         return distances * np.abs(distances), low, high
 
 
-def held_out_separation(fit: Fit, collection: Collection) -> HeldOutSeparation:
+def held_out_separation(fit: Fit, dataset: Dataset) -> HeldOutSeparation:
     """A pair's distance is the gap between its held-out discriminant scores, over their SD."""
     whole = fit.rule.moments
-    (g, p), n_axes = whole.means.shape, len(fit.rule.canonical.eigenvalues)
+    g, n_axes = len(whole.means), len(fit.rule.canonical.eigenvalues)
     means = whole.means - whole.centre
     counts, sums, squares = np.zeros((3, g, g))
     products, score_squares, centroid_squares = np.zeros((3, n_axes))
-    for part, folds in fold_fits(fit, collection, FOLDS):
-        for fold, index in folds:
-            if fold is None:
-                continue
-            rule, rows = fold.rule, part.rows.take(index)
-            values, codes = rows.read(slice(None))[:, :p] - whole.centre, rows.codes
+    folds = Folds(fit, k_fold(fit, dataset))
+    for rows in dataset.parts():
+        for fold, index in folds.fits(rows):
+            rule, codes = fold.rule, rows.codes[index]
+            values = rows.take(index).measurements() - whole.centre
             coefficients = rule.pooled.coefficients(rule.whitened_means)
             scores, centres = values @ coefficients, means @ coefficients
-            own = centres.diagonal()
-            midpoints = (own[:, None] - centres + centres.T - own) / 2
+            midpoints = (centres.diagonal()[:, None] - centres + centres.T - centres.diagonal()) / 2
             leads = scores[np.arange(len(codes)), codes, None] - scores - midpoints[codes]
             is_fitted = np.outer(rule.moments.weights[codes], rule.moments.weights) > 0
-            for power, total in enumerate((counts, sums, squares)):
-                np.add.at(total, codes, leads**power * is_fitted)
+            for total, terms in (counts, 1), (sums, leads), (squares, leads**2):
+                np.add.at(total, codes, terms * is_fitted)
 
             axes = slice(min(n_axes, len(rule.canonical.eigenvalues)))
             scores = values @ rule.canonical.coefficients[:, axes]

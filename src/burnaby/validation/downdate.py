@@ -6,18 +6,27 @@ B, estimated again without the row, take v'(BMB')⁻¹v from a squared distance 
 (Rao 1966, eq. 1.2).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from burnaby.core.arrays import Floats, Ints, Mask, inverse_root, row_basis, squared_norms
+from burnaby.core.blocks import block_rows
 from burnaby.core.complement import complement
-from burnaby.core.fit import Fit
 from burnaby.core.growth import growth_scale
 from burnaby.core.metric import ROWS_PER_DIMENSION
 from burnaby.core.nuisance import established_slopes
 from burnaby.core.scatter import RANK_TOLERANCE, Scatter, projected_eigh
+from burnaby.model.fitting import Fit
+from burnaby.spec.ignore import Covariate, Directions, Factor, Growth, Size
+from burnaby.spec.model_spec import ModelSpec
 
+# What the algebra below allows for. With any other option set, each row is refitted instead.
+KNOWN_OPTIONS = "ignore", "transform", "is_quadratic", "priors", "shrinkage"
+KNOWN_TERMS = Size, Directions, Covariate, Factor, Growth
+LEAST_ROOT = 1e-10  # of a group's scatter, where the pooled one is I: less is singular
+ROUNDING = 1e-15  # of a matrix's largest root
+BLOCK_CELLS = 1 << 19  # in the matrices that each row of a block needs
 MARGIN = 1e-5  # a row nearer than this to a leverage of 1 may change the rank, and is refitted
 MANY_ROWS = 200  # past this one row matters so little that a factor model starts from the whole's
 
@@ -34,32 +43,37 @@ class LeftOut:
 
 
 def has_closed_form(fit: Fit) -> bool:
-    """Whether no fold's rule is shrunk, so that the downdates equal refitting."""
-    rule, moments = fit.rule, fit.moments
+    """Whether the downdates know every choice in the spec, and no fold's rule is shrunk."""
+    rule, moments, spec, growth = fit.rule, fit.moments, fit.spec, fit.nuisance.growth.count
+    if replace(ModelSpec(), **{name: getattr(spec, name) for name in KNOWN_OPTIONS}) != spec:
+        return False
+    if rule.shrinkage or not all(type(term) in KNOWN_TERMS for term in spec.ignore):
+        return False
     widest = rule.space.rank + fit.nuisance.n_slopes  # a fold may establish fewer slopes
     dof = moments.weights.min() - 1 if rule.is_quadratic else moments.dof
-    needed = ROWS_PER_DIMENSION * widest if rule.form.shrinkage == "auto" else widest
-    spare = moments.dof - 1 - len(fit.nuisance.regressors) - widest - fit.nuisance.growth.count
-    plain = not rule.shrinkage and rule.form.n_components is None
-    whole = not fit.recipe.select
-    return bool(plain and whole and dof - 1 >= needed + fit.nuisance.growth.count and spare >= 0)
+    needed = ROWS_PER_DIMENSION * widest if spec.shrinkage == "auto" else widest
+    spare = moments.dof - 1 - len(fit.nuisance.regressors) - widest - growth
+    return bool(dof - 1 >= needed + growth and spare >= 0)
 
 
 class Downdates:
     """Exact leave-one-out for a fit that `has_closed_form`."""
 
     def __init__(self, fit: Fit) -> None:
-        self.fit, self.moments, self.plan = fit, fit.rule.moments, fit.recipe.plan
-        space = complement(self.moments, self.plan.known, fit.columns)
+        self.fit, self.moments, self.known = fit, fit.rule.moments, fit.nuisance.known
+        space = complement(self.moments, self.known, fit.columns)
         self.whitener, self.rank = space.whitener, space.rank
         self.means = (self.moments.means - self.moments.centre) @ self.whitener
         # Each group's scatter in these coordinates, as its inverse root and log determinant.
-        own = [each.among(self.whitener) for each in self.moments.by_group]
-        self.own = [(inverse_root(each), np.linalg.slogdet(each)[1]) for each in own]
-        least = min((np.linalg.eigvalsh(each)[0] for each in own), default=1)
+        scatters = [each.among(self.whitener) for each in self.moments.by_group]
+        self.by_group = [(inverse_root(each), np.linalg.slogdet(each)[1]) for each in scatters]
+        least = min((np.linalg.eigvalsh(each)[0] for each in scatters), default=1)
         nested = space.rank - len(fit.nuisance.estimated) == fit.rule.space.rank
-        self.regular = nested and not space.singular and least > 1e-10
+        self.regular = nested and not space.singular and least > LEAST_ROOT
         self.margin = max(MARGIN, 2 * RANK_TOLERANCE * space.roots[0] / space.roots[-1])
+        g, q = fit.moments.means.shape
+        cells = (q if fit.spec.growth else len(fit.nuisance.regressors)) * (q + g)
+        self.block_rows = min(block_rows(q + g), max(BLOCK_CELLS // max(cells, 1), 1))
 
     def __call__(self, rows: Floats, codes: Ints) -> LeftOut:
         """`rows` holds the measurements, then the covariates."""
@@ -71,7 +85,7 @@ class Downdates:
         a = sizes / np.maximum(sizes - 1, 1)
         exact = (sizes > 1) & self.regular & (1 - a * squared_norms(residuals) > self.margin)
         exact &= 1 - a * squared_norms(covariates) > MARGIN
-        if len(self.plan.known) or self.plan.growth_axes:
+        if len(self.known) or self.fit.spec.growth:
             # A column that varies in this row alone leaves the fold's B.
             used = self.fit.columns
             shares = raw[:, used] ** 2 / self.moments.within.diagonal()[used]
@@ -79,7 +93,7 @@ class Downdates:
         a = a * exact  # the other rows get harmless arithmetic
         directions, counts = self._directions(raw[:, :p], residuals, covariates, a)
         exact &= counts < self.rank
-        if self.own:
+        if self.by_group:
             return self._quadratic(residuals, codes, a, directions, counts, exact)
 
         n, index = len(rows), np.arange(len(rows))
@@ -105,14 +119,14 @@ class Downdates:
     ) -> LeftOut:
         n = len(codes)
         here = residuals + self.means[codes]
-        densities, distances = np.empty((len(self.own), n)), np.empty(n)
+        densities, distances = np.empty((len(self.by_group), n)), np.empty(n)
         extrapolation = np.zeros(n)
         if rows.size:
             b = a / (1 - a * squared_norms(residuals))
             along = a[:, None, None] * rows @ residuals[..., None]
             products = (a * squared_norms(residuals))[:, None]
             extrapolation = _along(rows, residuals, b, along, products)[1][:, 0]
-        for group, (root, log_determinant) in enumerate(self.own):
+        for group, (root, log_determinant) in enumerate(self.by_group):
             member = codes == group
             gaps = (here - self.means[group]) @ root
             lengths = squared_norms(gaps)
@@ -148,28 +162,27 @@ class Downdates:
             whitened = slopes @ self.whitener
             b = a / (1 - a * squared_norms(residuals))
             explained = _gram(whitened, residuals, b)
-            rotation, kept = established_slopes(
-                explained, self.rank, self.moments.dof - 1, self.plan
-            )
-            counts = counts + kept
+            rotation, found = established_slopes(explained, self.rank, self.moments.dof - 1)
+            counts += self.fit.spec.least_slopes
+            if self.fit.spec.tests_slopes:
+                counts = np.maximum(counts, found)
             most = np.arange(counts.max())
             rows = (rotation[:, most] @ slopes) * (most < counts[:, None])[..., None]
-        if k := self.plan.growth_axes:
-            growth = self._growth(raw, rows, a)
-            rows, counts = np.concatenate([rows, growth], axis=1), counts + k
+        if growth := self.fit.spec.growth:
+            rows = np.concatenate([rows, self._growth(growth, raw, rows, a)], axis=1)
+            counts = counts + growth.n_axes
         return rows @ self.whitener, counts
 
-    def _growth(self, raw: Floats, slopes: Floats, a: Floats) -> Floats:
+    def _growth(self, term: Growth, raw: Floats, slopes: Floats, a: Floats) -> Floats:
         """Each fold's growth directions, n × k × p, given its slopes."""
-        columns, k = self.fit.columns, self.plan.growth_axes
-        known = np.broadcast_to(self.plan.known, (len(raw), *self.plan.known.shape))
+        columns, k = self.fit.columns, term.n_axes
+        known = np.broadcast_to(self.known, (len(raw), *self.known.shape))
         removed = np.concatenate([known, slopes], axis=1)[..., columns]
         within, e = self.moments.within.subset(columns), raw[:, columns, None]
         scatters, start = within.matrix() - a[:, None, None] * e * e.mT, None
         if self.moments.total > MANY_ROWS:
             start = self.fit.nuisance.growth.scale[columns] ** 2 / within.diagonal()
-        axis = self.plan.growth_axis or "factor"
-        scale = growth_scale(axis, Scatter(scatters), removed, k, start)[:, None]
+        scale = growth_scale(term.axis or "factor", Scatter(scatters), removed, k, start)[:, None]
         roots, vectors = projected_eigh(scatters / scale / scale.mT, row_basis(removed / scale))
         growth = np.zeros((len(raw), k, raw.shape[1]))
         growth[..., columns] = vectors[:, :k] * np.sqrt(np.abs(roots[:, :k, None])) * scale
@@ -189,5 +202,5 @@ def _along(
     v = bu + b[:, None, None] * (rows @ e[..., None]) * eu[:, None]
     unused = squared_norms(rows) == 0
     gram = _gram(rows, e, b) + unused[..., None] * np.eye(rows.shape[1])
-    positions = np.linalg.pinv(gram, rtol=1e-15, hermitian=True) @ v
+    positions = np.linalg.pinv(gram, rtol=ROUNDING, hermitian=True) @ v
     return (v * positions).sum(axis=1), (positions**2).sum(axis=1), np.linalg.slogdet(gram)[1]

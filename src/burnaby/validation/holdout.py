@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from burnaby.core.arrays import Floats, Ints, Mask, squared_norms
-from burnaby.core.blocks import block_rows, map_blocks
-from burnaby.core.fit import Fit, fit_moments
-from burnaby.core.moments import Moments
+from burnaby.core.blocks import map_blocks
 from burnaby.core.typicality import position_coefficients, predictive_tail
 from burnaby.data.moments import summarise
 from burnaby.data.rows import Rows
-from burnaby.errors import InputError
+from burnaby.model.fitting import Fit
 from burnaby.progress import progress
 from burnaby.validation.downdate import Downdates, has_closed_form
 
@@ -20,54 +18,41 @@ FEW_ROWS = 200
 
 @dataclass(frozen=True)
 class HeldOut:
-    """One column per row. A row stays NaN if its group, or any rule, needs it to exist."""
+    """Each row's verdict. It stays NaN if the row's group, or any rule, needs the row to exist."""
 
+    codes: Ints
     log_densities: Floats  # g × n
-    own: Floats  # the five arguments of `predictive_tail`, for the row's own group
+    # The rest are the arguments of `predictive_tail`, for the row's own group.
+    distances: Floats
+    inflations: Floats
+    dofs: Floats
+    ranks: Floats
+    n_estimated: Floats
 
     @staticmethod
-    def empty(n_groups: int, n: int) -> "HeldOut":
-        return HeldOut(np.full((n_groups, n), np.nan), np.full((5, n), np.nan))
+    def empty(n_groups: int, codes: Ints) -> "HeldOut":
+        n = len(codes)
+        return HeldOut(codes, np.full((n_groups, n), np.nan), *np.full((5, n), np.nan))
+
+    @staticmethod
+    def joined(parts: list["HeldOut"]) -> "HeldOut":
+        return HeldOut(*map(np.hstack, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def take(self, index: Ints) -> "HeldOut":
+        return HeldOut(*(values[..., index] for values in vars(self).values()))
 
     @property
     def assessed(self) -> Mask:
         return ~np.isnan(self.distances)
 
     @property
-    def distances(self) -> Floats:
-        distances: Floats = self.own[0]
-        return distances
-
-    @property
     def deflated(self) -> Floats:
         """The squared distances over their inflations, which puts all rows on one scale."""
-        deflated: Floats = self.distances / self.own[1]
-        return deflated
+        return self.distances / self.inflations
 
     def typicalities(self) -> Floats:
-        return predictive_tail(*self.own)
-
-    def record(
-        self, fit: Fit, index: Ints, codes: Ints, log_densities: Floats, *own: Floats
-    ) -> None:
-        """Store rows' distances and extrapolations under a rule fitted without them."""
-        rule, sizes = fit.rule, fit.moments.weights[codes]
-        dof = (
-            np.where(sizes > 1, sizes - 1, fit.moments.dof)
-            if rule.is_quadratic
-            else fit.moments.dof
-        )
-        self.log_densities[:, index] = log_densities
-        values = own[0], 1 + 1 / sizes + own[1], dof, rule.space.rank, len(rule.estimated)
-        self.own[:, index] = np.broadcast_arrays(*values)
-
-
-def fit_or_none(moments: Moments, whole: Fit) -> Fit | None:
-    """The same recipe on a fold's moments, if they still support a rule."""
-    try:
-        return fit_moments(moments, whole.recipe) if np.count_nonzero(moments.weights) > 1 else None
-    except InputError:
-        return None
+        distances, inflations = self.distances, self.inflations
+        return predictive_tail(distances, inflations, self.dofs, self.ranks, self.n_estimated)
 
 
 def fit_without(whole: Fit, rows: Rows, index: Ints) -> Fit | None:
@@ -76,53 +61,47 @@ def fit_without(whole: Fit, rows: Rows, index: Ints) -> Fit | None:
     Few rows are summed afresh: it costs no more, and subtraction can leave rounding error where a
     tiny sample has no variation left.
     """
-    by_group = whole.recipe.form.quadratic
-    if whole.moments.within.rooted or whole.moments.total == len(rows) <= FEW_ROWS:
+    by_group = whole.spec.is_quadratic
+    if whole.summary.is_wide or whole.moments.total == len(rows) <= FEW_ROWS:
         others = rows.take(np.delete(np.arange(len(rows)), index))
-        return fit_or_none(summarise(others, by_group).moments, whole)
-    return fit_or_none(whole.moments - summarise(rows.take(index), by_group).moments, whole)
+        return whole.refitted(summarise(others, by_group).moments)
+    return whole.refitted(whole.moments - summarise(rows.take(index), by_group).moments)
 
 
 def judge(held: HeldOut, fold: Fit | None, rows: Rows, index: Ints) -> None:
     """Record the verdicts of a fold's rule on the rows that it did not see."""
     if fold is None or not len(index := index[fold.moments.weights[rows.codes[index]] > 0]):
         return
-    rule, part = fold.rule, rows.take(index)
-    values = part.read(slice(None))[:, : len(rows.layout.columns)]
-    distances = rule.distances(values)[part.codes, np.arange(len(part))]
-    along = (values - rule.moments.means[part.codes]) @ position_coefficients(rule)
-    held.record(
-        fold, index, part.codes, rule.log_densities(values), distances, squared_norms(along)
-    )
+    rule, codes, values = fold.rule, rows.codes[index], rows.transform.apply(rows.values[index])
+    sizes, dof = rule.moments.weights[codes], rule.moments.dof
+    along = (values - rule.moments.means[codes]) @ position_coefficients(rule)
+    held.log_densities[:, index] = rule.log_densities(values)
+    held.distances[index] = rule.distances(values)[codes, np.arange(len(codes))]
+    held.inflations[index] = 1 + 1 / sizes + squared_norms(along)
+    held.dofs[index] = np.where(sizes > 1, sizes - 1, dof) if rule.is_quadratic else dof
+    held.ranks[index], held.n_estimated[index] = rule.space.rank, len(rule.estimated)
 
 
 def leave_each_out(fit: Fit, rows: Rows) -> HeldOut:
     """Exact leave-one-out of some or all of the fit's rows: by downdates, or else by refitting."""
-    held = HeldOut.empty(len(fit.moments.weights), len(rows))
+    held = HeldOut.empty(len(fit.moments.weights), rows.codes)
     if has_closed_form(fit):
         downdates = Downdates(fit)
 
         def work(block: slice) -> None:
-            codes = rows.codes[block]
-            left = downdates(rows.read(block), codes)
-            sizes = np.maximum(fit.moments.weights[codes] - 1, 1)
-            dof = sizes - 1 if fit.rule.is_quadratic else fit.moments.dof - 1
-            k = left.n_estimated
-            own = left.distances, 1 + 1 / sizes + left.extrapolation, dof, downdates.rank - k, k
+            left = downdates(rows.read(block), rows.codes[block])
+            sizes = np.maximum(fit.moments.weights[rows.codes[block]] - 1, 1)
             held.log_densities[:, block] = np.where(left.exact, left.log_densities, np.nan)
-            held.own[:, block] = np.where(left.exact, np.broadcast_arrays(*own), np.nan)
+            held.distances[block] = np.where(left.exact, left.distances, np.nan)
+            held.inflations[block] = 1 + 1 / sizes + left.extrapolation
+            held.dofs[block] = sizes - 1 if fit.rule.is_quadratic else fit.moments.dof - 1
+            held.n_estimated[block] = left.n_estimated
+            held.ranks[block] = downdates.rank - left.n_estimated
 
-        map_blocks(work, len(rows), _step(fit))
-    left = np.flatnonzero(~held.assessed & (fit.moments.weights[rows.codes] > 1))
+        map_blocks(work, len(rows), downdates.block_rows)
+    remaining = np.flatnonzero(~held.assessed & (fit.moments.weights[rows.codes] > 1))
     with progress("Cross-validating") as show:
-        for done, index in enumerate(left[:, None]):
+        for done, index in enumerate(remaining[:, None]):
             judge(held, fit_without(fit, rows, index), rows, index)
-            show(done / len(left))
+            show(done / len(remaining))
     return held
-
-
-def _step(fit: Fit) -> int:
-    """Rows per block, fewer where each row needs matrices of its own."""
-    g, q = fit.moments.means.shape
-    cells = (q if fit.nuisance.growth.count else len(fit.nuisance.regressors)) * (q + g)
-    return min(block_rows(q + g), max((1 << 19) // max(cells, 1), 1))

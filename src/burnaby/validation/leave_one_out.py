@@ -1,7 +1,6 @@
 """Leave-one-out for arrays."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -9,11 +8,12 @@ from burnaby.core.arrays import Floats, Mask
 from burnaby.core.metric import Shrinkage
 from burnaby.core.rule import posteriors
 from burnaby.data.arrays import rows_of
-from burnaby.data.moments import summarise
-from burnaby.data.rows import Labels
-from burnaby.model.fitting import train
-from burnaby.model.ignore import Ignore
-from burnaby.model.spec import Priors, settings_of
+from burnaby.data.dataset import Dataset
+from burnaby.data.layout import Labels
+from burnaby.model.fitting import fit_rule
+from burnaby.spec.checks import Given
+from burnaby.spec.ignore import Ignore
+from burnaby.spec.model_spec import ModelSpec, Priors
 from burnaby.validation.holdout import leave_each_out
 
 
@@ -28,6 +28,7 @@ class LeaveOneOut:
         assessable: False for a row, such as a group's only one, without which there is no rule
             for its group.
         n_errors: Misclassified rows among the assessable.
+        priors: As used, in the order of `groups`.
     """
 
     groups: Labels
@@ -35,14 +36,15 @@ class LeaveOneOut:
     posteriors: Floats
     assessable: Mask
     n_errors: int
+    priors: Floats
 
 
 def leave_one_out(
-    X: Any,
-    y: Any,
+    X: Given,
+    y: Given,
     *,
     ignore: Ignore = None,
-    covariates: Any = None,
+    covariates: Given = None,
     log: bool | None = None,
     rule: str = "linear",
     priors: Priors = "proportional",
@@ -53,15 +55,15 @@ def leave_one_out(
     The result equals refitting everything without each row, the nuisance and the shrinkage
     included, with the priors of the whole sample.
     """
-    settings = settings_of(ignore, log, rule, priors, shrinkage)
-    rows = rows_of(X, y, settings, covariates)
-    training = train(summarise(rows, settings.form.quadratic), settings)
-    held = leave_each_out(training.fit, rows)
-    probabilities = posteriors(held.log_densities, training.model.priors).T
+    spec = ModelSpec.of(ignore, log, rule, priors, shrinkage)
+    rows = rows_of(X, y, spec, covariates)
+    fit = fit_rule(Dataset.of(rows, spec).summary, spec)
+    held = leave_each_out(fit, rows)
+    probabilities = posteriors(held.log_densities, fit.priors).T
     codes, assessed = probabilities.argmax(axis=1), held.assessed
     predicted = rows.layout.labels[codes]
     if not assessed.all():
         predicted = predicted.astype(object)
         predicted[~assessed] = None
     errors = int(np.count_nonzero((codes != rows.codes) & assessed))
-    return LeaveOneOut(rows.layout.labels, predicted, probabilities, assessed, errors)
+    return LeaveOneOut(rows.layout.labels, predicted, probabilities, assessed, errors, fit.priors)

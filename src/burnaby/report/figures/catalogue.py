@@ -10,6 +10,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from burnaby.core.arrays import Floats
 from burnaby.errors import InputError, listing
 from burnaby.inference.findings import Findings
 from burnaby.report.figures import specimens, style, summaries
@@ -24,20 +25,21 @@ _UNDATED: dict[str, dict[str, None]] = {
 
 @dataclass(frozen=True)
 class Plot:
-    draw: Callable[..., Any]
+    draw: Callable[..., Floats | None]  # gives where each specimen was drawn, if any is
     height: float
     caption: str
 
-    def blank(self, new: Callable[..., Any] = Figure) -> Axes:
+    def blank(self, new: Callable[..., Figure] = Figure) -> Axes:
         axes: Axes = new(figsize=(WIDTH, self.height), layout="constrained").add_subplot()
         return axes
 
 
 def _canonical_caption(found: Findings, flat: bool) -> str:
-    views, g, total = found.views, len(found.model.labels), found.model.rule.moments.total
+    views, g, total = found.views, len(found.model.labels), found.model.counts.sum()
     if flat:
         text = "Scores on the one canonical axis, with a tick for each specimen."
-        text += " The dashed line is the cut-off." * (g == 2 and not found.model.rule.is_quadratic)
+        if found.model.cutoff is not None:
+            text += " The dashed line is the cut-off."
     elif g <= specimens.FEW:
         text = (
             "The first two canonical axes. Ellipses hold about 95% of each group. Arrows show "
@@ -45,13 +47,16 @@ def _canonical_caption(found: Findings, flat: bool) -> str:
         )
     else:
         text = "The first two canonical axes."
-        text += " Ellipses hold about half of each group." * (g <= style.MOST_NAMED)
+        if g <= style.MOST_NAMED:
+            text += " Ellipses hold about half of each group."
     if views.cross_validated:
         text += (
             " Measurements are many for this sample, so each specimen is scored on axes fitted "
             "without it. Ordinary scores would overstate the separation."
         )
-    return text + f" {len(views.ids):,} of {total:,.0f} are drawn." * bool(len(views.ids) < total)
+    return (
+        text if len(views.ids) == total else f"{text} {len(views.ids):,} of {total:,.0f} are drawn."
+    )
 
 
 def catalogue(found: Findings) -> dict[str, Plot]:
@@ -59,26 +64,28 @@ def catalogue(found: Findings) -> dict[str, Plot]:
     g, p = len(found.model.labels), len(found.model.columns)
     names, named = specimens.group_names(found), g <= style.MOST_NAMED
     lines = max(name.count("\n") + 1 for name in names)
-    key = 0.16 * lines * -(-g // style.legend_columns(names)) * named
+    key = 0.16 * lines * -(-g // style.legend_columns(names)) if named else 0
     flat, rows = len(found.eigenvalues) == 1, min(g, style.MOST_NAMED)
     height = 1.5 + rows * max(1.4 / g, 0.25) if flat else 4.3 + key
     plots = {"canonical": Plot(specimens.canonical, height, _canonical_caption(found, flat))}
-    if count := len(found.model.rule.known) + len(found.model.rule.estimated):
+    if count := found.ignored.loadings.shape[1]:
         height = 1.2 + 0.15 * p if p <= summaries.MOST_NAMED_VARIABLES else 2.6
         caption = "The ignored directions, at unit length."
-        caption += " Only the first four are drawn." * (count > summaries.MOST_DIRECTIONS)
+        if count > summaries.MOST_DIRECTIONS:
+            caption += " Only the first four are drawn."
         plots["loadings"] = Plot(summaries.loadings, height, caption)
         scale = "logs" if found.model.log else "standardised measurements"
         plots["before"] = Plot(specimens.before, 3 + key, f"Principal components of the {scale}.")
         plots["after"] = Plot(specimens.after, 3 + key, "The same, once the nuisance is removed.")
     if not flat:
         caption = "Noise alone gives the eigenvalues some height."
-        caption += " Filled bars are established by the tests." * bool(found.dimensionality)
+        if found.dimensionality:
+            caption += " Filled bars are established by the tests."
         plots["eigenvalues"] = Plot(summaries.eigenvalues, 2.2, caption)
     if found.validation.n_assessed:
         if named:
             caption = "Cross-validated assignments, shaded by their share of the true group."
-            height = 1.6 + 0.3 * g * lines + summaries.crowded(names)
+            height = 1.6 + 0.3 * g * lines + (1 if summaries.crowded(names) else 0)
             plots["confusion"] = Plot(summaries.confusion, min(height, 5.2), caption)
         caption = (
             "Cross-validated squared distances of specimens from their own groups. Points far "

@@ -6,11 +6,11 @@ from matplotlib.patches import Ellipse
 
 from burnaby.core.arrays import Floats, Ints
 from burnaby.errors import InputError
-from burnaby.inference import description
 from burnaby.inference.findings import Findings
 from burnaby.report.figures import style
 from burnaby.report.formats import percent
 
+TINY = 1e-12  # stands in for an arrow of no length
 FEW = 8  # groups; more are numbered, and get smaller ellipses
 MOST_ARROWS = 8
 MOST_UNKNOWNS = 500
@@ -27,11 +27,13 @@ def _points(ax: Axes, found: Findings, points: Floats, unknown: bool = False) ->
     size, alpha = (4.5, 0.75) if len(points) < 400 else (2.8, 0.45 if g <= FEW else 0.3)
     period = len(style.COLOURS) * len(style.MARKERS)
     for group in range(min(g, period)):
-        own = points[codes % period == group]
-        ax.plot(*own.T, linestyle="", markersize=size, alpha=alpha, mew=0, **style.look(group))
+        members = points[codes % period == group]
+        ax.plot(*members.T, linestyle="", markersize=size, alpha=alpha, mew=0, **style.look(group))
     if g <= style.MOST_NAMED:
-        looks = [style.look(j) for j in range(g)] + [{"color": style.GREY, "marker": "+"}] * unknown
-        style.legend(ax, group_names(found) + ["(no group)"] * unknown, looks)
+        names, looks = group_names(found), [style.look(j) for j in range(g)]
+        if unknown:
+            names, looks = [*names, "(no group)"], [*looks, {"color": style.GREY, "marker": "+"}]
+        style.legend(ax, names, looks)
 
 
 def _ellipse(ax: Axes, points: Floats, share: float, colour: str) -> None:
@@ -72,10 +74,10 @@ def _plane(found: Findings, ax: Axes, axes: Ints, arrows: bool) -> Floats:
         unknown = found.unknowns[[f"CV{axis + 1}" for axis in axes]].dropna().to_numpy()
         ax.plot(*unknown[:MOST_UNKNOWNS].T, "+", color=style.GREY, markersize=4, mew=0.7)
     _points(ax, found, points, bool(len(unknown)))
-    present = np.unique(views.codes)[: g * (g <= style.MOST_NAMED)]
+    present = np.unique(views.codes).tolist() if g <= style.MOST_NAMED else []
     for group in present:
-        if len(own := points[views.codes == group]) > 3:
-            _ellipse(ax, own, 0.95 if g <= FEW else 0.5, style.look(group)["color"])
+        if len(members := points[views.codes == group]) > 3:
+            _ellipse(ax, members, 0.95 if g <= FEW else 0.5, style.look(group)["color"])
     ax.set_aspect("equal", adjustable="datalim")
     ax.margins(0.08)
     if FEW < g <= style.MOST_NAMED:
@@ -83,14 +85,14 @@ def _plane(found: Findings, ax: Axes, axes: Ints, arrows: bool) -> Floats:
         _labels(ax, centres, [str(j + 1) for j in present], 0 * centres, fontweight="bold")
     elif arrows:
         tips = views.arrows[:, axes]
-        lengths = np.linalg.norm(tips, axis=1) + 1e-12
+        lengths = np.linalg.norm(tips, axis=1) + TINY
         shown = np.argsort(-lengths, kind="stable")[:MOST_ARROWS]
         tips = tips[shown] * 0.42 * np.ptp(points, axis=0).min()
         for tip in tips:
             line = {"arrowstyle": "->", "color": "0.3", "lw": 0.8, "shrinkA": 0, "shrinkB": 0}
             ax.annotate("", tuple(tip), (0, 0), arrowprops=line)
         names = style.names(np.array(found.model.used)[shown])
-        leans = 1.2 * tips / (np.abs(tips).max(axis=1, keepdims=True) + 1e-12)
+        leans = 1.2 * tips / (np.abs(tips).max(axis=1, keepdims=True) + TINY)
         _labels(ax, tips, names, leans, color=style.INK)
     return points
 
@@ -105,7 +107,7 @@ def _histograms(found: Findings, ax: Axes, values: Floats, cutoff: bool = True) 
         ax.stairs(heights, edges, baseline=-group, fill=True, color=colour, alpha=0.75)
     points: Floats = np.c_[values, -0.09 - codes]
     ax.plot(*points.T, "|", color=style.INK, markersize=5, mew=0.6)
-    if cutoff and (score := description.cutoff(found.model)) is not None:
+    if cutoff and (score := found.model.cutoff) is not None:
         ax.axvline(score, color=style.INK, linestyle="--", lw=0.9)
     if g <= style.MOST_NAMED:
         ax.set_yticks(0.3 - np.arange(g), style.names(found.model.labels), **style.LITERAL)
@@ -120,9 +122,9 @@ def canonical(found: Findings, ax: Axes, axes: tuple[int, ...] = (), arrows: boo
     chosen = np.array(axes or range(1, min(count, 2) + 1)) - 1
     if not (len(chosen) <= 2 and chosen.min() >= 0 and chosen.max() < count):
         raise InputError(f"Choose one or two axes from 1 to {count}, not {axes}.")
-    shares = description.axes(found.model)["share"].fillna(0).to_numpy()
-    kind = ", cross-validated" * found.views.cross_validated
-    titles = [f"CV{j + 1}{f' ({percent(shares[j])})' * (count > 1)}{kind}" for j in chosen]
+    shares = found.axes["share"].fillna(0).to_numpy()
+    kind = ", cross-validated" if found.views.cross_validated else ""
+    titles = [f"CV{j + 1}{f' ({percent(shares[j])})' if count > 1 else ''}{kind}" for j in chosen]
     style.finish(ax, *titles)
     if len(chosen) == 1:
         return _histograms(found, ax, found.views.scores[:, chosen[0]])

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from burnaby.inference import ignored
 from burnaby.inference.findings import Findings
 from burnaby.inference.views import distance_quantiles, group_tree
 from burnaby.report.figures import style
@@ -16,15 +15,14 @@ MOST_DIRECTIONS = 4
 
 
 def loadings(found: Findings, ax: Axes) -> None:
-    frame = ignored.loadings(found.training).iloc[:, :MOST_DIRECTIONS]
+    frame = found.ignored.loadings.iloc[:, :MOST_DIRECTIONS]
     looks, places = [style.look(j) for j in range(frame.shape[1])], np.arange(len(frame))
     named = len(frame) <= MOST_NAMED_VARIABLES
     for values, look in zip(frame.to_numpy().T, looks, strict=True):
         if named:
             ax.plot(values, places, linestyle="", markersize=5, **look)
         else:
-            marker = look["marker"] * (len(frame) < 500)
-            ax.plot(places + 1, values, lw=0.5, markersize=2.5, **look | {"marker": marker})
+            ax.plot(places + 1, values, lw=0.5, markersize=2.5 if len(frame) < 500 else 0, **look)
     if named:
         ax.axvline(0, color=style.GREY, lw=0.8)
         ax.set_yticks(places, style.names(frame.index), **style.LITERAL)
@@ -61,7 +59,7 @@ def confusion(found: Findings, ax: Axes) -> None:
     ax.set(ylim=(g - 0.5, -0.5))
     style.finish(ax, "Assigned to", "True group")
     ax.set_yticks(range(g), names, **font)
-    ax.set_xticks(range(g), names, rotation=90 * crowded(names), **font)
+    ax.set_xticks(range(g), names, rotation=90 if crowded(names) else 0, **font)
     ax.tick_params(length=0)
     font["fontsize"] = min(9, 400 / g / max(len(str(counts.max())), 2))
     for row, column in np.argwhere(counts):

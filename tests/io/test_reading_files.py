@@ -119,7 +119,7 @@ def test_the_header_settles_the_sheet(book):
 
 def test_rival_sheets_need_the_option(book):
     path = book(**{"Old": ROWS, "New": with_cell(1), "1": ROWS[:2]})
-    with pytest.raises(InputError, match=r"'Old', 'New', '1'\. Give --sheet"):
+    with pytest.raises(InputError, match=r"'Old', 'New', '1'\. Give sheet="):
         read(path)
     sizes = [len(read(path, sheet=sheet)[1].rows) for sheet in ("new", "2", "1", 1)]
     assert sizes == [3, 3, 1, 2]

@@ -45,8 +45,7 @@ def test_streaming_equals_holding_the_rows(table, tmp_path, monkeypatch, suffix,
     monkeypatch.setattr("burnaby.io.delimited.CHUNK_CELLS", 20_000)
     monkeypatch.setattr("burnaby.data.table.MOST_CELLS_HELD", 30_000)
     streamed = bb.analyze(path, **options)
-    assert streamed.collection.whole is None
-    assert len(list(streamed.collection.parts())) > 1
+    assert not streamed.dataset.is_whole
     assert list(streamed.tables) == list(held.tables)
     for name, expected in held.tables.items():
         pd.testing.assert_frame_equal(streamed.tables[name], expected, rtol=1e-9, atol=1e-11)

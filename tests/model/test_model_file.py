@@ -12,7 +12,7 @@ import burnaby as bb
 CASES = {
     "plain": ({}, 5),
     "quadratic": ({"rule": "quadratic", "ignore": bb.Covariate("age", 1)}, 5),
-    "selected": ({"select": 3, "ignore": bb.Size(), "log": False}, 8),
+    "selected": ({"select_most": 3, "ignore": bb.Size(), "log": False}, 8),
     "wide": ({"ignore": bb.Growth(), "log": False}, 90),
     "wide quadratic": ({"rule": "quadratic", "folds": 5}, 90),
 }

@@ -53,7 +53,7 @@ def column_powers(columns: Sequence[str], given: Powers | None) -> Floats:
     if isinstance(given, Mapping):
         header = Header(columns)
         for names, power in given.items():
-            powers[header.select(str(names), "--power")] = power
+            powers[header.select(str(names), "powers")] = power
     elif len(values) == len(columns):
         powers[:] = values
     else:

@@ -137,7 +137,7 @@ def test_a_marginal_pilot_is_refused_with_what_to_do():
         bb.plan_study(pilot_with(0.01, 0))
     with pytest.raises(InputError, match=r"too marginal.*dimension 1.*Enlarge the pilot"):
         bb.plan_study(pilot_with(0.21, 0))
-    with pytest.raises(InputError, match=r"dimension 2.*--roots 1.78 --variables 4 --groups 3"):
+    with pytest.raises(InputError, match=r"dimension 2.*on 4 variables, give roots=.1.78"):
         bb.plan_study(pilot_with(2, 0.1))
 
 

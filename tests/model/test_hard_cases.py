@@ -201,5 +201,5 @@ def test_a_value_without_a_log(value):
     X.iloc[6, 2] = value
     with pytest.raises(ValueError, match=f"Row 7, column Petal.Length is {value}.*missing"):
         bb.analyze(X.assign(g=y), group="g", log=True)
-    with pytest.raises(ValueError, match=f"Row 6, column Petal.Length is {value}.*missing"):
+    with pytest.raises(ValueError, match=f"Row 7, column Petal.Length is {value}.*missing"):
         bb.InvariantLDA(log=True).fit(*iris()).predict(X)

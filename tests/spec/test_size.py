@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from samples import DATA, crabs, iris, penguins, trained
 
 import burnaby as bb
-from burnaby.model.powers import power_of
+from burnaby.spec.powers import power_of
 
 SIZE = "--group", "taxon", "--log", "--ignore", "size", "--json"
 LENGTHS = ["leaf_l", "leaf_w", "bract_l", "bract_w"]

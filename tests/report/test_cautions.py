@@ -37,7 +37,7 @@ def test_a_column_computed_from_the_group(table, rng):
     assert cautions(table.assign(mass=mass)) == [
         "Within groups, mass can be computed almost exactly from the other columns, and the small "
         "remainder separates the groups almost perfectly. If a formula that depends on the group "
-        'was used, the result is circular: add --exclude "mass".'
+        "was used, the result is circular: add exclude=['mass']."
     ]
 
 
@@ -45,7 +45,7 @@ def test_a_wild_value(table):
     table["x3"] = np.append(np.linspace(0, 1, 59), 50)
     assert cautions(table) == [
         "Row 60, column x3 is 50, which is 50 times the range of the other values away from them. "
-        "If it is a code, give --missing 50. Otherwise correct it, take logs, or leave out the "
+        "If it is a code, give missing=50.0. Otherwise correct it, take logs, or leave out the "
         "column."
     ]
 
@@ -53,7 +53,8 @@ def test_a_wild_value(table):
 def test_a_covariate_with_no_effect(table, rng):
     assert cautions(table.assign(age=rng.normal(size=60)), ignore=bb.Covariate("age")) == [
         "Nothing was removed for age, as no effect is established. The tests hold it constant, but "
-        "the rule does not. To remove a direction anyway, give --ignore covariate:age:1 (n_axes=1)."
+        "the rule does not. To remove a direction anyway, give "
+        "ignore=Covariate(name='age', n_axes=1)."
     ]
 
 
@@ -62,7 +63,7 @@ def test_a_factor_nested_in_the_groups(table):
     table["x0"] += 5 * (site % 2)
     assert cautions(table.assign(site=site), ignore=bb.Factor("site")) == [
         "Each level of site lies within one group. If the levels are sites or animals, give it as "
-        "the unit (--unit) instead of ignoring it."
+        "the unit (unit=) instead of ignoring it."
     ]
 
 

@@ -57,7 +57,9 @@ def test_moving_the_rows_stands_for_rebuilding_the_rule():
     rule = fitted(population, rng, 50).rule
     rows = population.sample(rng, rng.integers(2, size=20), 4).filter(like="x").to_numpy()
     tilts, moments = 1e-3 * rng.normal(size=(1, 6)), rule.moments
-    rebuilt = build_rule(moments, rule.known, rule.estimated - tilts, rule.space.columns, rule.form)
+    rebuilt = build_rule(
+        moments, rule.known, rule.estimated - tilts, rule.space.columns, rule.requested, None
+    )
     means = moments.means + positions(rule, moments.means) @ tilts
     moved = replace(rule, moments=replace(moments, means=means))
     before = np.diff(rule.log_densities(rows), axis=0)

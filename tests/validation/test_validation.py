@@ -123,7 +123,7 @@ def test_each_step_takes_the_column_with_the_least_wilks_lambda(k):
     B = rng.normal(size=(k, 8))
 
     def chosen(count):
-        model = trained(X, y, bb.Directions(B) if k else None, select=count).model
+        model = trained(X, y, bb.Directions(B) if k else None, select_most=count).model
         return set(model.rule.space.columns)
 
     def wilks(columns):

@@ -131,7 +131,7 @@ def test_noise_is_plotted_without_separation():
         ((1, 2), 2, {}),
         ((20, 20), 2, {"ignore": bb.Size(), "log": False, "rule": "quadratic"}),
         ((4,) * 70, 3, {"ignore": bb.Growth(), "log": False}),
-        ((30, 30, 1), 8, {"select": 1}),
+        ((30, 30, 1), 8, {"select_most": 1}),
         ((30_000, 30_000, 5), 3, {}),
         ((15, 15, 15), 2_000, {"ignore": bb.Growth(), "log": False}),
     ],

@@ -1,14 +1,23 @@
+from dataclasses import fields
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from samples import groups, trained
 
 import burnaby as bb
+from burnaby.core.rule import posteriors
+from burnaby.data.arrays import rows_of
+from burnaby.spec.model_spec import ModelSpec
+from burnaby.validation.downdate import KNOWN_OPTIONS, has_closed_form
+from burnaby.validation.holdout import leave_each_out
 
 IGNORED = {
     "nothing": None,
     "size": bb.Size(),
     "growth": bb.Growth(2),
+    "principal growth": bb.Growth(axis="principal"),
+    "standardised growth": bb.Growth(axis="standardised"),
     "weak covariate": bb.Covariate("weak"),
     "factor": bb.Factor("batch"),
     "one axis of a factor": bb.Factor("batch", n_axes=1),
@@ -17,7 +26,7 @@ IGNORED = {
 
 
 def by_refitting(X, y, ignore=None, covariates=None, **options):
-    priors = np.bincount(y) / len(y)
+    priors = options.pop("priors", np.bincount(y) / len(y))
     found = []
     for row in range(len(y)):
         rest = np.arange(len(y)) != row
@@ -61,3 +70,32 @@ def test_a_column_that_varies_in_one_row_under_a_known_direction():
     options = {"ignore": bb.Size(), "log": False, "priors": "equal"}
     expected = bb.InvariantLDA(**options).fit(X[1:], y[1:]).predict_proba(X[:1])
     assert_allclose(bb.leave_one_out(X, y, **options).posteriors[:1], expected)
+
+
+# For each field of the spec, an argument that changes it.
+OPTIONS = {
+    "ignore": {"ignore": bb.Directions(np.eye(1, 5))},
+    "transform": {"log": True},
+    "is_quadratic": {"rule": "quadratic"},
+    "priors": {"priors": [0.1, 0.2, 0.7]},
+    "shrinkage": {"shrinkage": 0},
+    "n_components": {"n_components": 1},
+    "select_most": {"select_most": 2},
+}
+
+
+@pytest.mark.parametrize("option", [field.name for field in fields(ModelSpec)])
+@pytest.mark.parametrize("more", [{}, {"shrinkage": 0.2}])
+def test_every_option_of_a_fit_equals_refitting(option, more):
+    """A new option fails here until it has an entry."""
+    X, y = groups(np.random.default_rng(0), spread=0.4)
+    X, options = np.exp(X / 3), OPTIONS[option] | more
+    fit = trained(X, y, **options).fit
+    assert has_closed_form(fit) == (option in KNOWN_OPTIONS and not more)
+    found = posteriors(leave_each_out(fit, rows_of(X, y, fit.spec)).log_densities, fit.priors)
+    assert_allclose(found.T, by_refitting(X, y, **options), atol=1e-9)
+
+
+def test_the_result_states_its_priors():
+    X, y = groups(np.random.default_rng(0))
+    assert_allclose(bb.leave_one_out(X, y).priors, np.array([20, 25, 30]) / 75)

@@ -1,22 +1,15 @@
 """The five kinds of nuisance that `ignore` takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from numbers import Integral
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from burnaby.core.arrays import Floats, row_basis
 from burnaby.core.growth import AXES, Axis
-from burnaby.core.nuisance import Plan
 from burnaby.errors import InputError, listing
-from burnaby.model.powers import Powers, column_powers
-
-
-def require_count(value: object, name: str, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+from burnaby.spec.checks import Given, by_column, require_choice, require_count
+from burnaby.spec.powers import Powers
 
 
 @dataclass(frozen=True)
@@ -48,8 +41,8 @@ class Growth:
 
     def __post_init__(self) -> None:
         require_count(self.n_axes, "n_axes")
-        if self.axis not in (None, *AXES):
-            raise InputError(f"The axis must be one of {listing(AXES)}; not {self.axis!r}.")
+        if self.axis is not None:
+            require_choice(self.axis, "The axis", AXES)
 
 
 @dataclass(frozen=True)
@@ -90,22 +83,19 @@ class Directions:
         n_axes: Remove only this many leading right singular vectors of B.
     """
 
-    B: Any
+    B: Given
     n_axes: int | None = None
 
     def rows(self, columns: Sequence[str]) -> Floats:
         """The directions, in the order of the measurements."""
         given = self.B.to_frame().T if hasattr(self.B, "iloc") and self.B.ndim == 1 else self.B
         if hasattr(given, "columns"):
-            names = {str(name).strip().casefold(): name for name in given.columns}
-            names |= {str(name): name for name in given.columns}
-            keys = [name if name in names else name.strip().casefold() for name in columns]
-            if absent := [c for c, key in zip(columns, keys, strict=True) if key not in names]:
+            given, absent = by_column(given, columns)
+            if absent:
                 raise InputError(
-                    f"The directions have no column {listing(absent)}. Give one for every "
-                    "measurement, with 0 where the nuisance has no effect."
+                    f"The directions have no column {listing(absent)}.",
+                    "Give one for every measurement, with 0 where the nuisance has no effect.",
                 )
-            given = given[[names[key] for key in keys]]
         rows = np.atleast_2d(np.asarray(given, dtype=float))
         if rows.shape[1:] != (len(columns),) or not np.isfinite(rows).all():
             raise InputError(
@@ -126,7 +116,7 @@ Ignore = Term | Sequence[Term] | None
 
 
 def terms_of(ignore: Ignore) -> tuple[Term, ...]:
-    given: Any = () if ignore is None else ignore
+    given: object = () if ignore is None else ignore
     terms = tuple(given) if isinstance(given, list | tuple) else (given,)
     for term in terms:
         if not isinstance(term, Term):
@@ -135,17 +125,5 @@ def terms_of(ignore: Ignore) -> tuple[Term, ...]:
                 f"a list of them, not {term!r}."
             )
     if sum(isinstance(term, Growth) for term in terms) > 1:
-        raise InputError("Growth is given twice. Give it once, with the number of axes.")
+        raise InputError("Growth is given twice.", "Give it once, with the number of axes.")
     return terms
-
-
-def plan_of(terms: Sequence[Term], columns: Sequence[str]) -> Plan:
-    known = [np.zeros((0, len(columns)))]
-    known += [column_powers(columns, term.powers)[None] for term in terms if isinstance(term, Size)]
-    known += [term.rows(columns) for term in terms if isinstance(term, Directions)]
-    slopes = [term.n_axes for term in terms if isinstance(term, Slope)]
-    plan = Plan(np.vstack(known), sum(axes or 0 for axes in slopes), None in slopes)
-    for term in terms:
-        if isinstance(term, Growth):
-            plan = replace(plan, growth_axes=term.n_axes, growth_axis=term.axis)
-    return plan

@@ -111,7 +111,7 @@ REFUSED = {
     "Row 4 has an unclosed quote": CLEAN.replace(",4\n", ',"4\n'),
     "duplicate name: columns 3, 4": CLEAN.replace("depth", "length"),
     r"'38\.123' does not fit the decimal mark ','": GERMAN.replace("38,1", "38.123"),
-    "'3,741' is ambiguous.*--decimal": "species;mass\na;3,741\nb;3,941\nb;950\n",
+    "'3,741' is ambiguous.*decimal=','": "species;mass\na;3,741\nb;3,941\nb;950\n",
     "Row 2.*row of units": CLEAN.replace("S1", ",,mm,mm\nS1"),
     "Row 6, column 'id'.*totals": CLEAN + "Total,,181.6,3.95\n",
     "Row 6, column 'species'.*totals": CLEAN + ",Mean,45.4,0.99\n",

@@ -180,4 +180,4 @@ def test_every_output_has_a_row_for_each_row_and_text_stays_text(run, tmp_path):
 def test_a_column_computed_from_the_group_is_named():
     X, y = groups(rng := np.random.default_rng(0), (50, 50))
     table = frame(X, y, mass=X[:, :3].sum(axis=1) + 0.3 * y + 0.01 * rng.normal(size=100))
-    assert '--exclude "mass"' in " ".join(bb.analyze(table, group="group").notices)
+    assert "exclude=['mass']" in " ".join(bb.analyze(table, group="group").notices)

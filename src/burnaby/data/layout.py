@@ -1,0 +1,96 @@
+"""The groups, measurements and covariates of some rows, and how their labels are coded."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from burnaby.core.arrays import Ints
+from burnaby.errors import Cell, InputError
+from burnaby.spec.checks import Given
+
+Labels = NDArray[Given]  # of whatever type the user's labels have
+
+
+def sorted_order(labels: Labels) -> Ints:
+    try:
+        return np.argsort(labels, kind="stable")
+    except TypeError:
+        return np.argsort(labels.astype(str), kind="stable")
+
+
+def encode(given: Given, name: str) -> tuple[Ints, Labels]:
+    """Each row's index among the sorted distinct labels."""
+    values = given if isinstance(given, pd.Series | pd.Categorical) else np.asarray(given)
+    if values.ndim != 1:
+        raise InputError(f"{name} must hold one label per row; its shape is {values.shape}.")
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind == "i" and len(values):
+        values = np.asarray(values)
+        if values.min() >= 0 and values.max() < 1 << 16:  # counting is far quicker than hashing
+            present = np.bincount(values) > 0
+            labels = np.flatnonzero(present).astype(values.dtype)
+            return values if present.all() else (present.cumsum() - 1).take(values), labels
+    codes, distinct = pd.factorize(values)
+    if len(codes) and codes.min() < 0:
+        cell = Cell(int(codes.argmin()) + 1, name)
+        raise InputError(f"Row {cell.row} of {name} is missing.", "Leave the row out.", cell=cell)
+    labels = np.asarray(distinct)
+    order = sorted_order(labels)
+    return order.argsort().astype(np.min_scalar_type(-len(order) - 1)).take(codes), labels[order]
+
+
+@dataclass(frozen=True)
+class Regressor:
+    """A covariate, or with `levels` a factor, which takes one indicator column per level."""
+
+    name: str
+    levels: Labels | None = None
+
+    @property
+    def width(self) -> int:
+        return 1 if self.levels is None else len(self.levels)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What each group and each variable of some moments stands for."""
+
+    labels: Labels
+    columns: tuple[str, ...]
+    regressors: tuple[Regressor, ...] = ()
+
+    @property
+    def width(self) -> int:
+        return len(self.columns) + sum(regressor.width for regressor in self.regressors)
+
+    def __or__(self, other: "Layout") -> "Layout":
+        mine, theirs = ([r.name for r in layout.regressors] for layout in (self, other))
+        if mine != theirs or self.columns != other.columns:
+            raise InputError("These rows have other columns or covariates than the earlier ones.")
+        regressors = tuple(
+            a
+            if a.levels is None or b.levels is None
+            else replace(a, levels=_union(a.levels, b.levels))
+            for a, b in zip(self.regressors, other.regressors, strict=True)
+        )
+        return Layout(_union(self.labels, other.labels), self.columns, regressors)
+
+    def places_in(self, wider: "Layout") -> tuple[Ints, list[Ints]]:
+        """Where the groups, and each regressor's columns, stand in a wider layout."""
+        levels = [
+            np.zeros(1, int) if a.levels is None or b.levels is None else _find(a.levels, b.levels)
+            for a, b in zip(self.regressors, wider.regressors, strict=True)
+        ]
+        return _find(self.labels, wider.labels), levels
+
+
+def _union(a: Labels, b: Labels) -> Labels:
+    new = b[_find(b, a) < 0]
+    both = np.concatenate([a, new]) if len(new) else a
+    return both[sorted_order(both)]
+
+
+def _find(labels: Labels, among: Labels) -> Ints:
+    places = {label: place for place, label in enumerate(among.tolist())}
+    return np.array([places.get(label, -1) for label in labels.tolist()], dtype=int)

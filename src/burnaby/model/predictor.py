@@ -1,0 +1,164 @@
+"""A rule, applied to the user's own columns and labels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from burnaby.core.arrays import Floats, squared_norms
+from burnaby.core.mixture import Correction
+from burnaby.core.rule import NormalRule, posteriors
+from burnaby.core.typicality import Reference
+from burnaby.data.arrays import Result, in_order, map_rows
+from burnaby.data.layout import Labels
+from burnaby.data.partitions import over_partitions
+from burnaby.errors import InputError
+from burnaby.spec.checks import Given, by_label
+from burnaby.spec.model_spec import Priors, priors_of
+from burnaby.spec.transform import Transform
+
+SAME_MEANS = 1e-9  # a distance this short is rounding error
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictor:
+    """The part of a `Model` that works on complete rows, and knows nothing of files."""
+
+    columns: tuple[str, ...]
+    labels: Labels
+    transform: Transform
+    rule: NormalRule
+    priors: Floats
+    correction: Correction  # for compositions
+    reference: Reference | None = None  # for the typicalities of a shrunk rule
+
+    @property
+    def log(self) -> bool:
+        """Whether measurements are logged before use."""
+        return self.transform.takes_logs
+
+    @property
+    def counts(self) -> Floats:
+        """The reference specimens in each group."""
+        return self.rule.moments.weights
+
+    @property
+    def used(self) -> list[str]:
+        """The measurements that the rule needs."""
+        return [self.columns[j] for j in self.rule.space.columns]
+
+    @property
+    def axes(self) -> Floats:
+        """Raw canonical coefficients, p × axes."""
+        return self.rule.canonical.coefficients[:, : self.rule.n_components]
+
+    @property
+    def cutoff(self) -> float | None:
+        """The score above which the linear rule picks the second of two groups."""
+        if len(self.labels) != 2 or self.rule.is_quadratic or not self.priors.all():
+            return None
+        low, high = self.rule.canonical.centroids[:, 0]
+        if high - low < SAME_MEANS:
+            return None
+        return float((low + high) / 2 + np.log(self.priors[0] / self.priors[1]) / (high - low))
+
+    def with_priors(self, priors: Priors) -> Self:
+        """The same model with other priors."""
+        return replace(self, priors=priors_of(priors, self.labels.tolist(), self.counts))
+
+    def functions(self) -> pd.DataFrame:
+        """The linear rule's classification functions: a specimen goes to the largest.
+
+        The coefficients apply to natural logs if `log`. The constants include the priors.
+        """
+        if self.rule.is_quadratic:
+            raise InputError("Only the linear rule has classification functions.")
+        values = np.vstack([self.rule.linear[0][self.rule.space.columns], self.constants])
+        return pd.DataFrame(
+            values, pd.Index([*self.used, "(constant)"], name="variable"), self.labels
+        )
+
+    @over_partitions
+    def posteriors(self, X: Given) -> Floats:
+        """Posterior probabilities, n × g."""
+        return self._map(lambda rows: posteriors(self.rule.log_densities(rows), self.priors).T, X)
+
+    @over_partitions
+    def predict(self, X: Given, costs: Given = None) -> Labels:
+        """The likeliest groups or, given costs, those of least expected cost.
+
+        `costs` has the true group in rows and the decision in columns. A frame, or a mapping of
+        mappings, is matched by label.
+        """
+        if costs is None:
+            codes = self._map(lambda rows: self._log_joint(rows).argmax(axis=0), X)
+        else:
+            codes = (self.posteriors(X) @ self._cost_matrix(costs)).argmin(axis=1)
+        return np.asarray(self.labels[codes])
+
+    @over_partitions
+    def discriminants(self, X: Given) -> Floats:
+        """Log posteriors, n × g, up to a constant in each row."""
+        return self._map(lambda rows: self._log_joint(rows).T, X)
+
+    @over_partitions
+    def scores(self, X: Given) -> Floats:
+        """Canonical scores, n × axes."""
+        return self._map(lambda rows: (rows - self.rule.moments.centre) @ self.axes, X)
+
+    def distances(self) -> pd.DataFrame:
+        """Mahalanobis distances D, not squared, between the means, with the pooled covariance."""
+        points = self.rule.canonical.centroids
+        values = np.sqrt([squared_norms(points - point) for point in points])
+        return pd.DataFrame(values, pd.Index(self.labels, name="group"), self.labels)
+
+    def error_rates(self, costs: Given = None) -> "pd.Series[float]":
+        """Each group's chance of misclassification, for two groups under the linear rule.
+
+        They are exact for normal groups with the model's parameters. For a model fitted to data
+        they are optimistic, and cross-validation is the better guide.
+        """
+        if len(self.labels) != 2 or self.rule.is_quadratic:
+            raise InputError("Exact error rates exist only for two groups under the linear rule.")
+        matrix = 1 - np.eye(2) if costs is None else self._cost_matrix(costs)
+        stakes = self.priors * (matrix[[0, 1], [1, 0]] - matrix.diagonal())
+        if stakes.min() < 0 or not stakes.any():
+            raise InputError("A wrong decision must cost more than the right one.")
+        distance = max(self.distances().to_numpy()[0, 1], SAME_MEANS)
+        with np.errstate(divide="ignore"):
+            lean = np.log(stakes[0] / stakes[1]) / distance
+        rates = special.ndtr(np.array([-lean, lean]) - distance / 2)
+        return pd.Series(rates, pd.Index(self.labels, name="group"), name="error rate")
+
+    @property
+    def constants(self) -> Floats:
+        """The linear rule's discriminants at the origin, priors included."""
+        constants: Floats = self._log_joint(np.zeros((1, len(self.columns))))[:, 0]
+        return constants
+
+    def _log_joint(self, rows: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return self.rule.log_densities(rows) + np.log(self.priors)[:, None]
+
+    def _map(self, function: Callable[[Floats], Result], X: Given) -> Result:
+        return map_rows(function, in_order(X, self.columns), self.columns, self.transform)
+
+    def _cost_matrix(self, costs: Given) -> Floats:
+        labels, g = self.labels.tolist(), len(self.labels)
+        if isinstance(costs, pd.DataFrame):
+            costs = costs.to_dict("index")
+        if hasattr(costs, "items"):
+            costs = [by_label(row, labels, "costs") for row in by_label(costs, labels, "costs")]
+        matrix = np.asarray(costs, dtype=float)
+        if matrix.shape != (g, g) or not np.isfinite(matrix).all():
+            raise InputError(
+                f"The costs must be {g} × {g} finite numbers, with true groups in rows."
+            )
+        return matrix
+
+
+def axis_names(count: int) -> list[str]:
+    return [f"CV{axis + 1}" for axis in range(count)]

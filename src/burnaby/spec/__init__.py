@@ -1,0 +1,1 @@
+"""Every choice of the user's, checked once."""

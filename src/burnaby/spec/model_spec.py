@@ -1,0 +1,110 @@
+"""The options of a fit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from burnaby.core.arrays import Floats
+from burnaby.core.metric import Shrinkage
+from burnaby.errors import InputError, Option
+from burnaby.spec.checks import Given, by_label, require_choice, require_count
+from burnaby.spec.ignore import Directions, Growth, Ignore, Size, Slope, Term, terms_of
+from burnaby.spec.powers import column_powers
+from burnaby.spec.transform import Transform
+
+Priors = Literal["equal", "proportional"] | Mapping[Given, float] | Sequence[float]
+Kind = TypeVar("Kind", bound=Term)
+
+MOST_SELECTED = 10  # measurements, unless told
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    ignore: tuple[Term, ...] = ()
+    transform: Transform = field(default_factory=Transform)
+    is_quadratic: bool = False
+    priors: Priors = "proportional"
+    shrinkage: Shrinkage = "auto"
+    n_components: int | None = None  # the linear rule on this many canonical axes
+    select_most: int | None = None  # forward selection keeps at most this many measurements
+
+    @staticmethod
+    def of(
+        ignore: Ignore,
+        log: bool | None,
+        rule: str = "linear",
+        priors: Priors = "proportional",
+        shrinkage: Shrinkage = "auto",
+        n_components: int | None = None,
+        select: bool = False,
+        select_most: int | None = None,
+    ) -> "ModelSpec":
+        """From the arguments as users give them."""
+        terms = terms_of(ignore)
+        if log not in (None, True, False):
+            raise InputError(f"log must be True or False, not {log!r}.")
+        if log is None and (sizes := [term for term in terms if isinstance(term, Size | Growth)]):
+            raise InputError(
+                f"{type(sizes[0]).__name__} is a straight line only on logs.",
+                "Give ",
+                Option("log", True),
+                " to take them, or ",
+                Option("log", False),
+                " if the measurements are logs already.",
+            )
+        require_choice(rule, "rule", ("linear", "quadratic"))
+        if shrinkage != "auto" and not (isinstance(shrinkage, Real) and 0 <= float(shrinkage) <= 1):
+            raise InputError(
+                f"shrinkage must be 'auto' or a number from 0 to 1, not {shrinkage!r}."
+            )
+        if n_components is not None:
+            require_count(n_components, "n_components")
+        if not isinstance(select, bool | np.bool_):
+            raise InputError(
+                "select is True or False.", "Give ", Option("select_most", select), "."
+            )
+        if select_most is not None:
+            require_count(select_most, "The number of measurements to select")
+        most = select_most or (MOST_SELECTED if select else None)
+        transform, is_quadratic = Transform(bool(log)), rule == "quadratic"
+        return ModelSpec(terms, transform, is_quadratic, priors, shrinkage, n_components, most)
+
+    def terms(self, kind: type[Kind]) -> list[Kind]:
+        return [term for term in self.ignore if isinstance(term, kind)]
+
+    @property
+    def growth(self) -> Growth | None:
+        return next(iter(self.terms(Growth)), None)
+
+    @property
+    def least_slopes(self) -> int:
+        """The covariates' directions to remove in any case."""
+        return sum(term.n_axes or 0 for term in self.terms(Slope))
+
+    @property
+    def tests_slopes(self) -> bool:
+        """Whether more of them are removed where the data establish them."""
+        return any(term.n_axes is None for term in self.terms(Slope))
+
+    def known(self, columns: Sequence[str]) -> Floats:
+        """The directions that need no estimating, k × p. Size comes first."""
+        sizes = [column_powers(columns, term.powers) for term in self.terms(Size)]
+        given = [term.rows(columns) for term in self.terms(Directions)]
+        return np.vstack([np.zeros((0, len(columns))), *sizes, *given])
+
+
+def priors_of(priors: Priors, labels: Sequence[object], weights: Floats) -> Floats:
+    if isinstance(priors, str):
+        require_choice(priors, "priors", ("equal", "proportional"))
+        values = weights if priors == "proportional" else np.ones(len(weights))
+    else:
+        ordered = by_label(priors, labels, "priors") if hasattr(priors, "items") else priors
+        values = np.array([each if isinstance(each, Real) else np.nan for each in ordered], float)
+    usable = values.shape == weights.shape and np.isfinite(values).all() and (values >= 0).all()
+    if not usable or not values[weights > 0].any():
+        raise InputError(f"The priors must be {len(weights)} numbers, none negative, not all zero.")
+    values = values / values.max()  # so that the sum cannot overflow
+    return np.asarray(values / values.sum())

@@ -1,0 +1,47 @@
+"""The finished model: a fit, with what its held-out rows show of its distances and likelihoods."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from burnaby.core.mixture import Correction
+from burnaby.core.typicality import Reference
+from burnaby.data.dataset import Dataset
+from burnaby.model.fitting import Fit
+from burnaby.model.model import Model
+from burnaby.validation.folds import Folds, choose_scheme, k_fold
+from burnaby.validation.holdout import HeldOut
+
+FEWEST_DISTANCES = 3  # to have a mean and a variance without the largest
+
+
+def reference_of(fit: Fit, held: HeldOut) -> Reference | None:
+    """Shrunk distances have no known distribution, so they are compared with one another."""
+    seen = held.assessed
+    if not fit.rule.shrinkage or seen.sum() < FEWEST_DISTANCES:
+        return None
+    g, by_group = len(fit.priors), fit.rule.is_quadratic
+    return Reference.of(held.deflated[seen], held.codes[seen], g, by_group)
+
+
+def held_out_sample(fit: Fit, sample: Dataset) -> HeldOut:
+    """The verdicts on a dataset's evenly spaced rows, held out as they are by default."""
+    rows, scheme = sample.rows, choose_scheme(fit, sample)
+    if rows.weights is not None:  # the downdates take every row to count once
+        rows, scheme = rows.take(np.flatnonzero(rows.weights)), k_fold(fit, sample)
+    return Folds(fit, scheme).held_out(rows)
+
+
+def calibrated(
+    fit: Fit, held: HeldOut, id_column: str | None = None, inputs: tuple[Path, ...] = ()
+) -> Model:
+    """Every entry point that has rows gets its model here."""
+    held = held.take(np.flatnonzero(held.assessed))
+    predictor = replace(
+        fit.predictor,
+        rule=fit.rule.without_rows(),
+        correction=Correction.fitted(held.log_densities, held.codes),
+        reference=reference_of(fit, held),
+    )
+    return Model(**vars(predictor), id_column=id_column, inputs=inputs)
