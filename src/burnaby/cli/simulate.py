@@ -15,8 +15,7 @@ from burnaby.simulation.planning import plan_study
 from burnaby.simulation.size import simulate_size
 
 Theta = Annotated[
-    str,
-    Option("--roots", "--theta", metavar="0.4,0.2", help="The non-zero population roots."),
+    str, Option("--roots", "--theta", metavar="0.4,0.2", help="The non-zero population roots.")
 ]
 Variables = Annotated[int | None, Option(help="The number of variables, less any ignored.")]
 Groups = Annotated[int | None, Option(help="The number of groups.")]

@@ -5,13 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from burnaby.core.arrays import (
-    Floats,
-    Ints,
-    descending_eigh,
-    project_off,
-    signed,
-)
+from burnaby.core.arrays import Floats, Ints, descending_eigh, project_off, signed
 from burnaby.core.complement import complement
 from burnaby.core.growth import Axis, GrowthAxes, growth_axes
 from burnaby.core.moments import Moments

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 from functools import reduce, wraps
+from importlib import import_module
 from typing import TypeVar, cast
 
 import numpy as np
@@ -45,9 +46,7 @@ def _sizes(value: Given) -> tuple[int, ...] | None:
 
 def _aligned(value: Given, X: Given) -> list[Given]:
     """Labels, weights or covariates, cut as X is."""
-    import dask
-
-    lazy: Given = dask
+    lazy: Given = import_module("dask")
     parts = _partitions(X)
     if isinstance(value, Mapping):
         each = zip(*(_aligned(column, X) for column in value.values()), strict=True)
@@ -55,48 +54,46 @@ def _aligned(value: Given, X: Given) -> list[Given]:
     if not is_dask(value) and not np.ndim(value):
         return [value] * len(parts)
     if is_dask(value) and _sizes(value) is None:
-        if len(own := _partitions(value)) != len(parts):
+        if len(pieces := _partitions(value)) != len(parts):
             raise InputError("y, the weights and the covariates must be partitioned as X is.")
-        return own
+        return pieces
     sizes = _sizes(X) or lazy.compute(*map(lazy.delayed(len), parts))
     if len(value) != sum(sizes):
         raise InputError(f"X has {sum(sizes):,} rows, but another argument has {len(value):,}.")
     if is_dask(value):
         return _partitions(value.rechunk({0: sizes}))
     rows, ends = value.iloc if hasattr(value, "iloc") else value, np.cumsum(sizes)
-    pieces = (rows[end - size : end] for size, end in zip(sizes, ends, strict=True))
-    return [lazy.delayed(piece, traverse=False) for piece in pieces]
+    slices = (rows[end - size : end] for size, end in zip(sizes, ends, strict=True))
+    return [lazy.delayed(piece, traverse=False) for piece in slices]
 
 
-def _on_partition(work: Callable[..., T], number: int, X: Given, *others: Given) -> T | None:
+def _on_partition(work: Callable[..., T], number: int, X: Given, *others: Given) -> list[T]:
     try:
-        return work(X, *others) if len(X) else None
+        return [work(X, *others)] if len(X) else []
     except InputError as error:
         cause = Message(f"In partition {number}: ", error.cause)
         raise InputError(cause, error.remedy, cell=error.cell) from None
-
-
-def _merged(*parts: Given) -> Given:
-    present = [part for part in parts if part is not None]
-    return reduce(operator.add, present) if present else None
 
 
 def summed(work: Callable[..., T], X: Given, *others: Given) -> T:
     """`work(X, *others)`; for a Dask X, the sum of that over its partitions."""
     if not is_dask(X):
         return work(X, *others)
-    import dask
-
-    lazy: Given = dask
+    lazy: Given = import_module("dask")
     task = lazy.delayed(work, traverse=False)
     rows = zip(_partitions(X), *(_aligned(each, X) for each in others), strict=True)
     parts = [lazy.delayed(_on_partition)(task, number, *row) for number, row in enumerate(rows)]
     while len(parts) > 1:
         runs = (parts[start : start + FAN_IN] for start in range(0, len(parts), FAN_IN))
-        parts = [lazy.delayed(_merged)(*run) for run in runs]
-    if (total := parts[0].compute()) is None:
+        parts = [lazy.delayed(_merged)(run) for run in runs]
+    if not (total := parts[0].compute()):
         raise InputError("X has no rows.")
-    return cast(T, total)
+    return cast(T, total[0])
+
+
+def _merged(parts: list[list[T]]) -> list[T]:
+    present = [each for part in parts for each in part]
+    return [reduce(operator.add, present)] if present else []
 
 
 def over_partitions(method: Method) -> Method:

@@ -12,7 +12,7 @@ from burnaby.data.table import Provenance
 from burnaby.errors import InputError, Wording, worded
 from burnaby.inference import description
 from burnaby.inference.dimensionality import Dimensionality
-from burnaby.inference.ignored import Ignored, describe_ignored
+from burnaby.inference.ignored import Ignored
 from burnaby.inference.permutation import pair_index
 from burnaby.inference.streamed import Gathered
 from burnaby.inference.testing import MOST_COMPARED, Tests
@@ -93,7 +93,7 @@ class Findings:
 
     @cached_property
     def ignored(self) -> Ignored:
-        return describe_ignored(self.fit)
+        return Ignored(self.fit)
 
     @cached_property
     def views(self) -> Views:

@@ -1,5 +1,6 @@
 """Every test of one analysis, each given or withheld with its reason."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -96,16 +97,24 @@ class Tests:
         """Whether the user chose a test that assumes equal covariances."""
         return self.method not in ("auto", "bootstrap")
 
+    @property
+    def floor(self) -> float:
+        """The least p-value that the deciding test's draws allow."""
+        if self.dimensionality:
+            return 1 / (1 + draws_for(self.alpha)) if self.dimensionality.floors.any() else 0.0
+        return self.permutation.floor if self.permutation else 0.0
+
+    @property
+    def by_definition(self) -> Mapping[str, Floats | list[float]]:
+        if self.dimensionality or not self.permutation:
+            return self.dimensionality.by_definition if self.dimensionality else {}
+        return {name: [p] for name, p in self.permutation.by_definition.items()}
+
     @cached_property
     def definitions(self) -> pd.DataFrame | None:
         """The p-value of each hypothesis under each definition of growth, if there are several."""
-        if self.dimensionality:
-            p_values = self.dimensionality.by_definition
-        elif self.permutation:
-            p_values = {name: np.array([p]) for name, p in self.permutation.by_definition.items()}
-        else:
-            return None
-        return pd.DataFrame(p_values).rename_axis("dimensions") if len(p_values) > 1 else None
+        frame = pd.DataFrame(self.by_definition).rename_axis("dimensions")
+        return frame if frame.shape[1] > 1 else None
 
     @property
     def dissenting_definitions(self) -> list[str]:

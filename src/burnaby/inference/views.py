@@ -7,13 +7,13 @@ from scipy import special
 
 from burnaby.core.arrays import Floats, Ints, Mask, project_off, row_basis, signed, squared_norms
 from burnaby.core.scatter import Scatter
+from burnaby.core.tolerances import ROUNDING, TINY
 from burnaby.data.dataset import Dataset
 from burnaby.model.fitting import Fit
 from burnaby.model.model import Model
 from burnaby.validation.accuracy import Validation
 from burnaby.validation.folds import Folds, k_fold, number_within_groups
 
-TINY = 1e-12  # stands in for a length or a variance of zero
 MOST_POINTS = 3_000
 MOST_POINT_CELLS = 4_000_000
 ROWS_PER_VARIABLE = 10  # with fewer, training scores overstate the separation
@@ -65,15 +65,13 @@ def views(fit: Fit, dataset: Dataset) -> Views:
         index, scores = index[is_drawn], scores[is_drawn]
     drawn = rows.take(index)
 
-    # Logs share one scale. Other measurements may be in any units, so they are standardised.
-    sds = np.sqrt(fit.moments.within.diagonal()[fit.columns] / fit.moments.dof)
-    scale, values = 1 if rows.transform.takes_logs else sds, drawn.measurements()[:, fit.columns]
+    scale, values = fit.common_scale, drawn.measurements()[:, fit.columns]
     values = (values - values.mean(axis=0)) / scale
     directions = fit.nuisance.directions[:, fit.columns]
     free = project_off(values, row_basis(directions / scale))
     used, centred = free[:, np.isin(fit.columns, fit.rule.space.columns)], scores - scores.mean(0)
     lengths = np.sqrt(np.outer(squared_norms(used.T), squared_norms(centred.T)))
-    arrows = used.T @ centred / np.maximum(lengths, TINY * lengths.max() or 1)
+    arrows = used.T @ centred / np.maximum(lengths, ROUNDING * lengths.max() or 1)
     before, after = _components(values), _components(free)
     return Views(list(drawn.index), drawn.codes, scores, cross_validated, arrows, before, after)
 
@@ -87,12 +85,10 @@ def distance_quantiles(validation: Validation, model: Model) -> tuple[Floats, Fl
     held = validation.sample
     tails = 1 - (np.arange(len(held.distances)) + 0.5) / len(held.distances)
     if model.rule.shrinkage:
-        mean, variance = held.distances.mean(), max(held.distances.var(), TINY)
-        expected = special.gammainccinv(mean**2 / variance, tails) * variance / max(mean, TINY)
+        mean, variance = held.distances.mean(), max(held.distances.var(), ROUNDING)
+        expected = special.gammainccinv(mean**2 / variance, tails) * variance / max(mean, ROUNDING)
         return expected, np.sort(held.distances)
-    observed = special.chdtri(
-        model.rule.space.rank, np.maximum(held.typicalities(), np.finfo(float).tiny)
-    )
+    observed = special.chdtri(model.rule.space.rank, np.maximum(held.typicalities(), TINY))
     return special.chdtri(model.rule.space.rank, tails), np.sort(observed)
 
 

@@ -40,6 +40,12 @@ class Fit:
         """Of the measurements, then the covariates."""
         return self.summary.moments
 
+    @property
+    def common_scale(self) -> Floats:
+        """Of the `columns`. Logs share one; other measurements may be in any units."""
+        sds = np.sqrt(self.moments.within.diagonal()[self.columns] / self.moments.dof)
+        return np.ones(len(sds)) if self.spec.transform.takes_logs else sds
+
     @cached_property
     def predictor(self) -> Predictor:
         """The rule for the user's own columns and labels, not yet calibrated."""

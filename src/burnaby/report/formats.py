@@ -32,7 +32,7 @@ def p_value(value: float, floor: float = 0.0) -> str:
     """A simulated p-value at its floor says only that the true one is about there or below."""
     if math.isnan(value):
         return ""
-    if value <= floor * (1 + 1e-9) and floor:
+    if floor and value <= floor:
         return f"< {floor:.2g}"
     return "< 0.0001" if value < 1e-4 else f"{value:.4f}"
 

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats
+from burnaby.core.tolerances import SLACK
 from burnaby.report import formats
 
 Format = Callable[[Any], str]
 
 
 def _simulated_p(p: float, floors: Floats | float) -> str:
-    return formats.p_value(p, p if np.isclose(p, floors, rtol=1e-9, atol=0).any() else 0.0)
+    return formats.p_value(p, p if np.isclose(p, floors, rtol=SLACK, atol=0).any() else 0.0)
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Table:
             labels = label if isinstance(self.frame.index, pd.MultiIndex) else [label]
             yield [*map(str, labels), *(style(v) for style, v in zip(styles, values, strict=True))]
 
-    def _plain(self, value: Any) -> str:
+    def _plain(self, value: object) -> str:
         if isinstance(value, bool):
             return "yes" if value else ""
         return (

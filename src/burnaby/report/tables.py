@@ -1,14 +1,14 @@
 """The one definition of each table, which the terminal, JSON, workbook and page all draw on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
 
+from burnaby.core.arrays import Floats
 from burnaby.inference import description
 from burnaby.inference.companions import REGROUPINGS
 from burnaby.inference.findings import Findings
-from burnaby.inference.resampling import draws_for
 from burnaby.model.model import Model
 from burnaby.report import formats
 from burnaby.report.equations import digits
@@ -22,45 +22,37 @@ TEST_FORMATS: dict[str, Format] = {
 }
 
 
+def _table(
+    title: str,
+    frame: pd.DataFrame | None,
+    default: Format = formats.number,
+    floors: Mapping[str, Floats | float] | None = None,
+) -> Table | None:
+    if frame is None or frame.empty:
+        return None
+    return Table(title, frame, default, TEST_FORMATS, floors or {})
+
+
 def _groups(found: Findings) -> Table:
-    model = found.model
-    columns = {"n": model.counts.astype(int), "prior": model.priors}
-    return Table("Groups", pd.DataFrame(columns, pd.Index(model.labels, name="group")))
-
-
-def _angles(found: Findings) -> Table | None:
-    frame, title = found.ignored.angles, "Each group's angle to the shared direction"
-    return None if frame.empty else Table(title, frame, formats.degrees)
-
-
-def _variables(found: Findings) -> Table | None:
-    what = "logged measurement" if found.model.log else "measurement"
-    title = f"F tests of each {what}, with nothing ignored{_which_p(found)}"
-    return _of_tests(title, "variables")(found)
-
-
-def _ignored(found: Findings) -> Table | None:
-    frame = found.ignored.loadings
-    return None if frame.empty else Table("Directions ignored", frame, formats.decimals)
+    columns = {"n": found.model.counts.astype(int), "prior": found.model.priors}
+    return Table("Groups", pd.DataFrame(columns, pd.Index(found.model.labels, name="group")))
 
 
 def _tests(found: Findings) -> Table | None:
-    if (tests := found.dimensionality) is None:
-        return None
-    return Table(
-        "Tests that only this many dimensions separate the groups",
-        tests.table,
-        special=TEST_FORMATS,
-        floors={"p": tests.floors},
-    )
+    title, tests = "Tests that only this many dimensions separate the groups", found.dimensionality
+    return _table(title, tests.table, floors={"p": tests.floors}) if tests else None
 
 
-def _of_tests(title: str, name: str) -> Callable[[Findings], Table | None]:
-    def build(found: Findings) -> Table | None:
-        frame = getattr(found.tests, name)
-        return None if frame is None else Table(title, frame, special=TEST_FORMATS)
+def _growth(found: Findings) -> Table | None:
+    title = "The p-values under each definition of growth. The largest decides"
+    floors = dict.fromkeys(found.tests.by_definition, found.tests.floor)
+    return _table(title, found.tests.definitions, floors=floors)
 
-    return build
+
+def _box_m(found: Findings) -> Table | None:
+    title = "Test that the groups' covariances are equal. p_chi2 is as in other programs, and "
+    title += "needs many specimens; it and p_normal take heavy tails for a difference"
+    return _table(title, found.tests.box_m, floors={"p": 1 / (1 + REGROUPINGS)})
 
 
 def _which_p(found: Findings) -> str:
@@ -69,42 +61,29 @@ def _which_p(found: Findings) -> str:
     return ". p allows unequal spreads; F and p_pooled do not"
 
 
-def _growth(found: Findings) -> Table | None:
-    if (frame := found.tests.definitions) is None:
-        return None
-    tests, permuted = found.dimensionality, found.tests.permutation
-    floor = 1 / (1 + draws_for(tests.alpha)) if tests and tests.floors.any() else 0.0
-    floor = permuted.floor if permuted and not tests else floor
-    title = "The p-values under each definition of growth. The largest decides"
-    return Table(title, frame, floors={str(name): float(floor) for name in frame})
-
-
-def _box_m(found: Findings) -> Table | None:
-    if (frame := found.tests.box_m) is None:
-        return None
-    title = "Test that the groups' covariances are equal. p_chi2 is as in other programs, and "
-    title += "needs many specimens; it and p_normal take heavy tails for a difference"
-    return Table(title, frame, special=TEST_FORMATS, floors={"p": 1 / (1 + REGROUPINGS)})
+def _variables(found: Findings) -> Table | None:
+    what = "logged measurement" if found.model.log else "measurement"
+    title = f"F tests of each {what}, with nothing ignored{_which_p(found)}"
+    return _table(title, found.tests.variables)
 
 
 def _pairwise(found: Findings) -> Table | None:
-    if (frame := found.pairwise) is None:
-        return None
-    kind = "Cross-validated" if found.tests.squared_distances is None else "Unbiased"
-    title = f"{kind} squared distances (D²), with 95% intervals"
-    if "p" not in frame:
-        return Table(title, frame)
-    floor = found.dimensionality.floors[0] if found.dimensionality and len(frame) == 1 else 0.0
-    floors = dict.fromkeys(("p", "p_holm"), floor)
-    title += f", and tests of each pair{_which_p(found)}"
-    return Table(title, frame, special=TEST_FORMATS, floors=floors)
+    kind = "Unbiased" if found.tests.squared_distances else "Cross-validated"
+    title, floor = f"{kind} squared distances (D²), with 95% intervals", 0.0
+    if found.dimensionality:
+        title += f", and tests of each pair{_which_p(found)}"
+        floor = found.dimensionality.floors[0] if len(found.model.labels) == 2 else 0.0
+    return _table(title, found.pairwise, floors={"p": floor, "p_holm": floor})
+
+
+def _permuted_pairs(found: Findings) -> Table | None:
+    floors = {"p": found.tests.permutation.floor} if found.tests.permutation else None
+    return _table("Permutation tests of each pair", found.tests.permuted_pairs, floors=floors)
 
 
 def _axes(found: Findings) -> Table:
-    title = "Canonical axes"
-    if found.model.rule.shrinkage:
-        title += ", with cross-validated correlations"
-    return Table(title, found.axes, special={"share": formats.percent})
+    how = ", with cross-validated correlations" if found.model.rule.shrinkage else ""
+    return Table(f"Canonical axes{how}", found.axes, special={"share": formats.percent})
 
 
 def _distances(found: Findings) -> Table:
@@ -114,21 +93,10 @@ def _distances(found: Findings) -> Table:
     return Table(title, found.distances, formats.decimals)
 
 
-def _permuted_pairs(found: Findings) -> Table | None:
-    if (test := found.tests.permutation) is None or (frame := found.tests.permuted_pairs) is None:
-        return None
-    return Table(
-        "Permutation tests of each pair", frame, special=TEST_FORMATS, floors={"p": test.floor}
-    )
-
-
 def _of_model(
-    title: str,
-    frame: Callable[[Model], pd.DataFrame],
-    default: Format = formats.decimals,
-    **special: Format,
+    title: str, frame: Callable[[Model], pd.DataFrame], default: Format = formats.decimals
 ) -> Callable[[Findings], Table]:
-    return lambda found: Table(title, frame(found.model), default, special)
+    return lambda found: Table(title, frame(found.model), default)
 
 
 def _accuracy(found: Findings) -> Table:
@@ -138,9 +106,8 @@ def _accuracy(found: Findings) -> Table:
 
 
 def _doubtful(found: Findings) -> Table | None:
-    frame = found.validation.doubtful
     title = "Specimens misclassified in cross-validation, or atypical of their own group"
-    return Table(title, frame, formats.decimals, TEST_FORMATS) if len(frame) else None
+    return _table(title, found.validation.doubtful, formats.decimals)
 
 
 def _functions(found: Findings) -> Table | None:
@@ -148,11 +115,6 @@ def _functions(found: Findings) -> Table | None:
         return None
     title = "Classification functions" + (" of the natural logs" if found.model.log else "")
     return Table(f"{title}: assign to the largest", found.model.functions(), digits(found.model))
-
-
-def _unknowns(found: Findings) -> Table | None:
-    frame = found.unknowns
-    return None if frame is None else Table("Specimens without a group", frame, formats.decimals)
 
 
 def verdict_table(model: Model, frame: pd.DataFrame, title: str = "") -> Table:
@@ -180,12 +142,18 @@ def composition_table(shares: pd.DataFrame) -> Table:
 
 TABLES: dict[str, Callable[[Findings], Table | None]] = {
     "groups": _groups,
-    "ignored": _ignored,
-    "angles": _angles,
-    "shared": _of_tests("Test that the groups share it; p allows unequal spreads", "shared"),
+    "ignored": lambda found: _table("Directions ignored", found.ignored.loadings, formats.decimals),
+    "angles": lambda found: _table(
+        "Each group's angle to the shared direction", found.ignored.angles, formats.degrees
+    ),
+    "shared": lambda found: _table(
+        "Test that the groups share it; p allows unequal spreads", found.tests.shared
+    ),
     "tests": _tests,
     "growth": _growth,
-    "manova": _of_tests("MANOVA, on equal covariances (Roy's F is an upper bound)", "manova"),
+    "manova": lambda found: _table(
+        "MANOVA, on equal covariances (Roy's F is an upper bound)", found.tests.manova
+    ),
     "box_m": _box_m,
     "pairwise": _pairwise,
     "permuted_pairs": _permuted_pairs,
@@ -209,7 +177,7 @@ TABLES: dict[str, Callable[[Findings], Table | None]] = {
     "accuracy": _accuracy,
     "doubtful": _doubtful,
     "functions": _functions,
-    "unknowns": _unknowns,
+    "unknowns": lambda found: _table("Specimens without a group", found.unknowns, formats.decimals),
     "composition": lambda found: (
         None if found.composition is None else composition_table(found.composition)
     ),

@@ -4,11 +4,7 @@ import pandas as pd
 
 from burnaby.progress import progress
 from burnaby.simulation.size import simulate_size
-from burnaby.spec.checks import (
-    Given,
-    Seed,
-    generator,
-)
+from burnaby.spec.checks import Given, Seed, generator
 
 DESIGNS = [(alpha, error_df) for alpha in (0.05, 0.1) for error_df in (50, 100, 200)]
 

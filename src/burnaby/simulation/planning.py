@@ -14,13 +14,7 @@ from burnaby.core.wilks import Roots
 from burnaby.errors import InputError, Message, Option
 from burnaby.inference.dimensionality import SIZE_RATIO, Dimensionality
 from burnaby.simulation.size import Population, checked_roots, proportion
-from burnaby.spec.checks import (
-    Given,
-    Seed,
-    generator,
-    require_count,
-    require_probability,
-)
+from burnaby.spec.checks import Given, Seed, generator, require_count, require_probability
 
 LARGEST_GROUP = 1_000_000
 # Power falls faster below the planned root than it rises above it, so plans on the median fall

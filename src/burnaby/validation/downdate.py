@@ -17,6 +17,7 @@ from burnaby.core.growth import growth_scale
 from burnaby.core.metric import ROWS_PER_DIMENSION
 from burnaby.core.nuisance import established_slopes
 from burnaby.core.scatter import RANK_TOLERANCE, Scatter, projected_eigh
+from burnaby.core.tolerances import NEGLIGIBLE
 from burnaby.model.fitting import Fit
 from burnaby.spec.ignore import Covariate, Directions, Factor, Growth, Size
 from burnaby.spec.model_spec import ModelSpec
@@ -24,8 +25,6 @@ from burnaby.spec.model_spec import ModelSpec
 # What the algebra below allows for. With any other option set, each row is refitted instead.
 KNOWN_OPTIONS = "ignore", "transform", "is_quadratic", "priors", "shrinkage"
 KNOWN_TERMS = Size, Directions, Covariate, Factor, Growth
-LEAST_ROOT = 1e-10  # of a group's scatter, where the pooled one is I: less is singular
-ROUNDING = 1e-15  # of a matrix's largest root
 BLOCK_CELLS = 1 << 19  # in the matrices that each row of a block needs
 MARGIN = 1e-5  # a row nearer than this to a leverage of 1 may change the rank, and is refitted
 MANY_ROWS = 200  # past this one row matters so little that a factor model starts from the whole's
@@ -69,7 +68,7 @@ class Downdates:
         self.by_group = [(inverse_root(each), np.linalg.slogdet(each)[1]) for each in scatters]
         least = min((np.linalg.eigvalsh(each)[0] for each in scatters), default=1)
         nested = space.rank - len(fit.nuisance.estimated) == fit.rule.space.rank
-        self.regular = nested and not space.singular and least > LEAST_ROOT
+        self.regular = nested and not space.singular and least > NEGLIGIBLE
         self.margin = max(MARGIN, 2 * RANK_TOLERANCE * space.roots[0] / space.roots[-1])
         g, q = fit.moments.means.shape
         cells = (q if fit.spec.growth else len(fit.nuisance.regressors)) * (q + g)
@@ -202,5 +201,5 @@ def _along(
     v = bu + b[:, None, None] * (rows @ e[..., None]) * eu[:, None]
     unused = squared_norms(rows) == 0
     gram = _gram(rows, e, b) + unused[..., None] * np.eye(rows.shape[1])
-    positions = np.linalg.pinv(gram, rtol=ROUNDING, hermitian=True) @ v
+    positions = np.linalg.pinv(gram, hermitian=True) @ v
     return (v * positions).sum(axis=1), (positions**2).sum(axis=1), np.linalg.slogdet(gram)[1]
