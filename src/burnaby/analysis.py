@@ -13,7 +13,7 @@ from burnaby.inference.dimensionality import check_test
 from burnaby.inference.findings import Findings
 from burnaby.inference.streamed import gather
 from burnaby.inference.testing import run_tests
-from burnaby.io.options import ReadOptions
+from burnaby.io.options import Choices, ReadOptions
 from burnaby.io.specimens import read_training
 from burnaby.io.writing import PathLike, make_folder, paths_among, whole_file
 from burnaby.model.composition import identify_unknowns
@@ -140,6 +140,9 @@ def analyze(
     exclude: str | Sequence[str] = (),
     id: str | None = None,
     unit: str | None = None,
+    where: Choices = (),
+    merge: Choices = (),
+    min_group: int | None = None,
     log: bool | None = None,
     ignore: Ignore = None,
     rule: str = "linear",
@@ -153,10 +156,14 @@ def analyze(
     permutations: int | None = None,
     rng: Seed = 0,
     missing: object = (),
+    below_limit: object = (),
+    text_as_missing: bool = False,
     unknown: object = (),
+    exact_labels: bool = False,
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
+    transpose: bool = False,
 ) -> Analysis:
     """Ask whether groups differ apart from a nuisance, in how many dimensions, and how clearly.
 
@@ -168,6 +175,10 @@ def analyze(
         exclude: Columns to leave out, in the same form.
         id: The column that names the specimens.
         unit: The column of the animal or site that several rows share.
+        where: Use only the rows that meet every condition, such as "tooth=M1,M2", "site!=B" or
+            "length>20". A mapping gives each column's values to keep.
+        merge: Groups to make one, as "NEW=A,B" or {"NEW": ["A", "B"]}.
+        min_group: Leave out groups with fewer complete specimens than this.
         log: Take natural logs, of new specimens too. It must be given with `Size` or `Growth`.
         ignore: `Size`, `Growth`, `Covariate`, `Factor`, `Directions`, or a list of them.
         rule: "linear" or "quadratic".
@@ -181,10 +192,14 @@ def analyze(
         permutations: Add permutation tests with this many draws.
         rng: The seed of the simulated tests.
         missing: One or more codes for a missing value.
+        below_limit: One or more codes, such as 0, for an amount too small to detect.
+        text_as_missing: Read any text among the measurements as a gap.
         unknown: One or more labels that mean no group.
+        exact_labels: Every spelling is a group of its own, and only an empty cell is no label.
         sheet: A workbook's sheet, by name or by number from 1.
         encoding: A text file's encoding.
         decimal: Its decimal mark, "." or ",".
+        transpose: The specimens are in columns, and the first column names the variables.
     """
     given, defaults = dict(locals()), analyze.__kwdefaults__ or {}
     changed = (k for k, v in given.items() if k != "table" and repr(v) != repr(defaults.get(k)))
@@ -202,7 +217,17 @@ def analyze(
         unit=unit,
         covariates=[str(term.name) for term in spec.terms(Covariate)],
         factors=[str(term.name) for term in spec.terms(Factor)],
-        options=ReadOptions.of(sheet, encoding, decimal, missing, unknown),
+        options=ReadOptions.of(
+            sheet,
+            encoding,
+            decimal,
+            transpose,
+            missing,
+            below_limit,
+            text_as_missing,
+            unknown,
+            exact_labels,
+        ),
     )
     with progress("Reading") as specimens.progress:
         dataset, provenance, unlabelled = read_table(specimens, spec, unit)

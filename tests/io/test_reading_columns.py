@@ -86,7 +86,7 @@ def test_bad_choices(choice, message):
 def test_any_name_works_and_the_frame_is_untouched():
     frame = pd.DataFrame({0: [1, 2], "a:b, c": [0.0, 2.5], 7: [1.5, "2.5"]}, index=["p", "q"])
     before = frame.copy()
-    options = ReadOptions(missing=("0",))
+    options = ReadOptions.of(missing=("0",))
     assert read_training(frame, group=0, columns="a:b, c").columns == ("a:b, c",)
     batch = only(read_training(frame, group=0, options=options))
     np.testing.assert_array_equal(batch.values, [[np.nan, 1.5], [2.5, 2.5]])
@@ -109,7 +109,7 @@ def test_any_name_works_and_the_frame_is_untouched():
 def test_labels_keep_their_type_and_unknowns_are_nan(labels, levels):
     frame = pd.DataFrame({"g": labels, "x": [1.5, 2.5, 3.5]})
     group = only(
-        read_training(frame, group="g", options=ReadOptions(unknown=("99", "unknown")))
+        read_training(frame, group="g", options=ReadOptions.of(unknown=("99", "unknown")))
     ).group
     assert repr(group.categories.tolist()) == repr(levels)
     assert group.codes.tolist() == [1, 0, -1]
@@ -125,7 +125,7 @@ def test_covariates_units_and_take():
             "x": pl.Series([1.5, -99.9, 3.5, 4.5], dtype=pl.Float32),
         }
     )
-    options = ReadOptions(missing=("-99.9",))
+    options = ReadOptions.of(missing=("-99.9",))
     table = read_training(
         frame, group="g", unit="site", covariates=["age"], factors=["batch"], options=options
     )

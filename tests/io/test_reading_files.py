@@ -29,7 +29,7 @@ FRAME = pd.DataFrame({"g": ["a", "b", "a"], "x": [1.5, 2.5, 3.5]})
 
 
 def read(path, **options):
-    table = read_training(path, group="g", options=ReadOptions(**options))
+    table = read_training(path, group="g", options=ReadOptions.of(**options))
     (batch,) = table.batches()
     return table, batch
 

@@ -25,7 +25,7 @@ def read(tmp_path):
         path = tmp_path / "table[1].csv"
         path.write_bytes(text.encode(saved_as))
         table = read_training(
-            path, group="species", columns=columns, options=ReadOptions(**options)
+            path, group="species", columns=columns, options=ReadOptions.of(**options)
         )
         return table, list(table.batches())
 

@@ -9,7 +9,19 @@ from typer import Argument, Option
 
 from burnaby import analysis, datasets
 from burnaby.cli import parsing
-from burnaby.cli.options import Alpha, Decimal, Encoding, Id, Json, Missing, Seed, Sheet
+from burnaby.cli.options import (
+    Alpha,
+    BelowLimit,
+    Decimal,
+    Encoding,
+    Id,
+    Json,
+    Missing,
+    Seed,
+    Sheet,
+    TextAsMissing,
+    Transpose,
+)
 from burnaby.cli.streams import tell
 from burnaby.errors import InputError, Message
 from burnaby.io.writing import check_output, paths_among, whole_file
@@ -38,6 +50,16 @@ def analyze(
     id: Id = None,
     unit: Annotated[
         str | None, Option(metavar="COLUMN", help="The animal or site that several rows share.")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=A,B", help="Use only these rows. It takes !=, < and > too."),
+    ] = None,
+    merge: Annotated[
+        list[str] | None, Option(metavar="NEW=A,B", help="Make one group of several.")
+    ] = None,
+    min_group: Annotated[
+        int | None, Option(metavar="N", help="Leave out groups with fewer specimens.")
     ] = None,
     log: Annotated[bool | None, Option("--log/--no-log", help="Take natural logs.")] = None,
     ignore: Annotated[
@@ -77,12 +99,18 @@ def analyze(
     ] = None,
     seed: Seed = 0,
     missing: Missing = None,
+    below_limit: BelowLimit = None,
+    text_as_missing: TextAsMissing = False,
     unknown: Annotated[
         list[str] | None, Option(metavar="LABEL", help="A label that means no group.")
     ] = None,
+    exact_labels: Annotated[
+        bool, Option("--exact-labels", help="Every spelling is a group of its own, even NA.")
+    ] = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
+    transpose: Transpose = False,
     report: Annotated[
         str | None, Option(metavar="FILE.html", help="Write a report with figures.")
     ] = None,
@@ -115,6 +143,9 @@ def analyze(
         exclude=",".join(exclude) if exclude else (),
         id=id,
         unit=unit,
+        where=where or (),
+        merge=merge or (),
+        min_group=min_group,
         log=log,
         ignore=parsing.terms(ignore or (), power or ()),
         rule=rule,
@@ -128,10 +159,14 @@ def analyze(
         permutations=permutations,
         rng=seed,
         missing=missing or (),
+        below_limit=below_limit or (),
+        text_as_missing=text_as_missing,
         unknown=unknown or (),
+        exact_labels=exact_labels,
         sheet=sheet,
         encoding=encoding,
         decimal=decimal,
+        transpose=transpose,
     )
     result = replace(result, wording=as_flag)
     study, notices = None, result.notices

@@ -9,12 +9,22 @@ import pandas as pd
 from typer import Argument, Option
 
 from burnaby.cli import parsing
-from burnaby.cli.options import Decimal, Encoding, Id, Json, Missing, Sheet
+from burnaby.cli.options import (
+    BelowLimit,
+    Decimal,
+    Encoding,
+    Id,
+    Json,
+    Missing,
+    Sheet,
+    TextAsMissing,
+    Transpose,
+)
 from burnaby.cli.streams import tell
 from burnaby.core.blocks import ahead
 from burnaby.io.writing import check_output, paths_among
 from burnaby.model.composition import composition as estimate_composition
-from burnaby.model.identification import ATYPICAL, Identifier
+from burnaby.model.identification import ATYPICAL
 from burnaby.model.model import load
 from burnaby.progress import progress
 from burnaby.report.formats import counted
@@ -42,18 +52,22 @@ def classify(
     ] = None,
     id: Id = None,
     missing: Missing = None,
+    below_limit: BelowLimit = None,
+    text_as_missing: TextAsMissing = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
+    transpose: Transpose = False,
     json: Json = False,
 ) -> None:
     """Identify specimens, each on the measurements that it has."""
     if output is not None:
         check_output(output, paths_among(model, file))
     fitted = load(model) if priors is None else load(model).with_priors(parsing.priors(priors))
-    reading = {"sheet": sheet, "encoding": encoding, "decimal": decimal, "missing": missing}
+    reading = {"sheet": sheet, "encoding": encoding, "decimal": decimal, "transpose": transpose}
+    cells = {"missing": missing, "below_limit": below_limit, "text_as_missing": text_as_missing}
     excluded = ",".join(exclude or ()) or ()
-    identifier = Identifier.of_table(fitted, file, id, fitted.id_column, excluded, **reading)
+    identifier = fitted.identifier(file, id, excluded, **reading, **cells)
     specimens = identifier.specimens
     assert specimens is not None
     shares = estimate_composition(identifier) if composition else None

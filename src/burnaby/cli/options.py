@@ -12,3 +12,10 @@ Missing = Annotated[list[str] | None, Option(metavar="CODE", help="A code for a 
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Encoding = Annotated[str | None, Option(help="The file's encoding, such as cp1250.")]
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: . or ,")]
+Transpose = Annotated[bool, Option("--transpose", help="The specimens are in columns.")]
+TextAsMissing = Annotated[
+    bool, Option("--text-as-missing", help="Read any text among the measurements as a gap.")
+]
+BelowLimit = Annotated[
+    list[str] | None, Option(metavar="CODE", help="A code, such as 0, for too little to detect.")
+]

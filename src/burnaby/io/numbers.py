@@ -53,8 +53,10 @@ class Numbers:
         self._names = names
         self._mark = options.decimal or "."
         self._stated = options.decimal is not None
-        self._words = pa.array(sorted(MISSING | {str(code).strip() for code in options.missing}))
-        self._codes = np.array(numeric_codes(options.missing))
+        self._words = pa.array(
+            sorted(MISSING | {str(code).strip() for code in options.cells.missing})
+        )
+        self._codes = np.array(numeric_codes(options.cells.missing))
 
     def census(self, chunk: Chunk, positions: Sequence[int]) -> tuple[Ints, Ints]:
         """Count in each column the numbers, with either decimal mark, and the other entries."""

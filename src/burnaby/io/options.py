@@ -1,23 +1,44 @@
 """What the user can say about how a table is written."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from burnaby.errors import InputError, Message, Option
+
+# Text as on the command line, several such, or a mapping to one value or several.
+Choices = str | Sequence[str] | Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class CellRules:
+    """How cells that are not plain numbers are read. A model keeps them, for new specimens."""
+
+    missing: tuple[str, ...] = ()  # codes for a missing number
+    below_limit: tuple[str, ...] = ()  # codes for an amount too small to detect
+    text_as_missing: bool = False
+    limits: dict[str, float] = field(default_factory=dict)  # for cells that state none, by column
+    states: dict[str, tuple[str, str]] = field(default_factory=dict)  # the words for 0 and 1
+
+    def __or__(self, more: "CellRules") -> "CellRules":
+        return replace(
+            self,
+            missing=self.missing + more.missing,
+            below_limit=self.below_limit + more.below_limit,
+            text_as_missing=self.text_as_missing or more.text_as_missing,
+        )
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Settings left at None are worked out from the table.
+    """Settings left at None are worked out from the table."""
 
-    `sheet` is a name, or a number counted from 1. `missing` adds codes for a missing number, and
-    `unknown` adds labels for an unknown group.
-    """
-
-    sheet: str | int | None = None
+    sheet: str | int | None = None  # a name, or a number counted from 1
     encoding: str | None = None
     decimal: str | None = None
-    missing: tuple[str, ...] = ()
-    unknown: tuple[str, ...] = ()
+    transpose: bool = False  # the specimens are in columns
+    cells: CellRules = field(default_factory=CellRules)
+    unknown: tuple[str, ...] = ()  # labels for an unknown group
+    exact_labels: bool = False
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -29,14 +50,21 @@ class ReadOptions:
         sheet: str | int | None = None,
         encoding: str | None = None,
         decimal: str | None = None,
+        transpose: bool = False,
         missing: object = None,
+        below_limit: object = None,
+        text_as_missing: bool = False,
         unknown: object = None,
+        exact_labels: bool = False,
     ) -> "ReadOptions":
-        """`missing` and `unknown` may each be one value or several, of any type."""
-        return ReadOptions(sheet, encoding, decimal, _texts(missing), _texts(unknown))
+        """`missing`, `below_limit` and `unknown` may each be one value or several, of any type."""
+        cells = CellRules(as_texts(missing), as_texts(below_limit), text_as_missing)
+        return ReadOptions(
+            sheet, encoding, decimal, transpose, cells, as_texts(unknown), exact_labels
+        )
 
 
-def _texts(given: object) -> tuple[str, ...]:
+def as_texts(given: object) -> tuple[str, ...]:
     if isinstance(given, list | tuple | set):
         return tuple(map(str, given))
     return () if given is None else (str(given),)

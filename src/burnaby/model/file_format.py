@@ -13,6 +13,7 @@ from burnaby.core.scatter import Scatter
 from burnaby.core.typicality import Reference
 from burnaby.data import limits
 from burnaby.errors import InputError
+from burnaby.io.options import CellRules
 from burnaby.io.writing import PathLike, paths_among
 from burnaby.model.predictor import Predictor
 from burnaby.spec.transform import Transform
@@ -60,19 +61,20 @@ class _File(_Header, forbid_unknown_fields=True):
     by_group: list[_Scatter]
     known: Matrix
     estimated: Matrix
-    shrinkage: Literal["auto"] | Share  # "auto" only in format 1, which lacks the last two keys
+    shrinkage: Literal["auto"] | Share  # "auto" only in format 1, which lacks the last three keys
     n_components: Annotated[int, msgspec.Meta(ge=1)] | None
     reference: _Reference | None
     correction: _Correction
     group_shrinkages: list[Share] = []
     chosen_shrinkage: bool = False
+    cells: CellRules = msgspec.field(default_factory=CellRules)
 
 
 def _is_json(label: object) -> bool:
     return isinstance(label, str | int) or (isinstance(label, float) and bool(np.isfinite(label)))
 
 
-def encode(model: Predictor, id_column: str | None) -> bytes:
+def encode(model: Predictor, id_column: str | None, cells: CellRules) -> bytes:
     rule, moments, reference = model.rule, model.rule.moments, model.reference
     scatters = (each.without_rows() for each in (moments.within, *moments.by_group))
     within, *by_group = (_Scatter(each.rooted, each.array.tolist()) for each in scatters)
@@ -102,12 +104,13 @@ def encode(model: Predictor, id_column: str | None) -> bytes:
         _Correction(model.correction.values.tolist(), model.correction.errors.tolist()),
         [float(each.shrinkage) for each in rule.by_group],
         rule.requested == "auto",
+        cells,
     )
     return msgspec.json.encode(record) + b"\n"
 
 
-def read(path: PathLike) -> tuple[Predictor, str | None]:
-    """The model in a file, and the column that named its specimens."""
+def read(path: PathLike) -> tuple[Predictor, str | None, CellRules]:
+    """The model in a file, the column that named its specimens, and how cells were read."""
     try:
         file = paths_among(path)[0]
         if file.stat().st_size > LARGEST_FILE:
@@ -117,7 +120,7 @@ def read(path: PathLike) -> tuple[Predictor, str | None]:
         if version <= VERSION:
             with np.errstate(over="raise", invalid="raise", divide="raise"):
                 record = msgspec.json.decode(data, type=_File)
-                return _predictor(record), record.id_column
+                return _predictor(record), record.id_column, record.cells
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError) as error:

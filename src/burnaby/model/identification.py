@@ -35,8 +35,8 @@ class Identifier:
         table: Given,
         id: str | None,
         default_id: str | None,
-        exclude: str | Sequence[str] = (),
-        **reading: Given,
+        exclude: str | Sequence[str],
+        options: ReadOptions,
     ) -> "Identifier":
         """Open a table for the columns that the rule uses. Unnamed columns go by position."""
         unnamed = model.columns == column_names(None, len(model.columns))
@@ -49,7 +49,6 @@ class Identifier:
         skipped = {model.columns[j] for j in Header(model.columns).select(exclude, "exclude")}
         if not (wanted := [name for name in model.used if name not in skipped]):
             raise InputError("Every measurement that the model uses is excluded.")
-        options = ReadOptions.of(**reading)
         found = read_unknowns(table, columns=wanted, id=id, default_id=default_id, options=options)
         identifier = Identifier(model, wanted, found.batches)
         identifier.specimens = found

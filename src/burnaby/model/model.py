@@ -1,12 +1,14 @@
 """The fitted model."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
 from burnaby.errors import BurnabyWarning
+from burnaby.io.options import CellRules, ReadOptions
 from burnaby.io.writing import PathLike, whole_file
 from burnaby.model import file_format
 from burnaby.model.composition import composition
@@ -29,6 +31,7 @@ class Model(Predictor):
     """
 
     id_column: str | None = None
+    cell_rules: CellRules = field(default_factory=CellRules)
     inputs: tuple[Path, ...] = ()  # files that `save` must not replace
 
     def __repr__(self) -> str:
@@ -44,14 +47,15 @@ class Model(Predictor):
             table: A path or a frame, whose columns are matched by name.
             id: The column that names the specimens.
             atypical: A specimen is flagged if its typicality in every group is below this.
-            **reading: `sheet`, `encoding`, `decimal` and `missing`, as in `analyze`; and
-                `exclude`, for columns to treat as not measured.
+            **reading: `sheet`, `encoding`, `decimal`, `transpose`, `missing`, `below_limit` and
+                `text_as_missing`, as in `analyze`; and `exclude`, for columns to treat as not
+                measured. The model's own codes apply in any case.
 
         Returns:
             One row per specimen: `id`, `predicted`, `atypical`, `n_missing`, each group's
             `posterior_` and `typicality_`, and the canonical scores if nothing is missing.
         """
-        identifier = Identifier.of_table(self, table, id, self.id_column, **reading)
+        identifier = self.identifier(table, id, **reading)
         found = pd.concat(identifier.frames(atypical), ignore_index=True)
         for notice in identifier.notices:
             warnings.warn(notice, BurnabyWarning, stacklevel=2)
@@ -63,15 +67,23 @@ class Model(Predictor):
         `low` and `high` bound a 95% interval, which allows for the size of this sample and for
         the error in the rule. `assigned` counts the likeliest groups, for comparison.
         """
-        return composition(Identifier.of_table(self, table, None, self.id_column, **reading))
+        return composition(self.identifier(table, None, **reading))
+
+    def identifier(
+        self, table: Given, id: str | None, exclude: str | Sequence[str] = (), **reading: Given
+    ) -> Identifier:
+        """A table that is opened as the reference was read, to classify a batch at a time."""
+        options = ReadOptions.of(**reading)
+        options = replace(options, cells=self.cell_rules | options.cells)
+        return Identifier.of_table(self, table, id, self.id_column, exclude, options)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, which `burnaby.load` reads."""
         with whole_file(path, self.inputs) as file:
-            file.write(file_format.encode(self, self.id_column))
+            file.write(file_format.encode(self, self.id_column, self.cell_rules))
 
 
 def load(path: PathLike) -> Model:
     """Open a model that `Model.save` or `burnaby analyze --save` wrote."""
-    predictor, id_column = file_format.read(path)
-    return Model(**vars(predictor), id_column=id_column)
+    predictor, id_column, cell_rules = file_format.read(path)
+    return Model(**vars(predictor), id_column=id_column, cell_rules=cell_rules)
