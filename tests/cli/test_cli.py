@@ -91,7 +91,7 @@ def crabs_with(tmp_path, change):
     return "analyze", path, "--group", "sex", "--columns", "FL:BD"
 
 
-@pytest.mark.parametrize(("code", "status"), [(-999, 0), (999999, 2)])
+@pytest.mark.parametrize(("code", "status"), [(500, 0), (-999, 2), (999999, 2)])
 def test_a_wild_value_is_named(run, tmp_path, code, status):
     command = crabs_with(tmp_path, lambda t: t.assign(RW=t["RW"].mask(t.index % 70 == 3, code)))
     found, _, err = run(*command)
@@ -114,7 +114,7 @@ def test_a_name_that_starts_with_a_tilde(run):
 
 def test_a_suspect_value_does_not_hide_an_absurd_one_in_a_later_batch(run, tmp_path, monkeypatch):
     def spoil(table):
-        table.loc[[3, 190], "RW"] = -999, 999999
+        table.loc[[3, 190], "RW"] = 500, 999999
         return table
 
     monkeypatch.setattr("burnaby.io.delimited.CHUNK_CELLS", 600)

@@ -78,7 +78,7 @@ def test_columns_match_by_name():
 
 
 def test_a_specimen_from_no_group_is_flagged_and_a_wrong_unit_is_named():
-    with pytest.warns(UserWarning, match="values of RW lie far outside"):
+    with pytest.warns(UserWarning, match=r"unit looks wrong for RW \(about 1e\+30 times"):
         found = crab_model().classify(CRABS.assign(RW=CRABS["RW"] * 1e30))
     assert found["atypical"].all()
     assert_allclose(found.filter(like="posterior").sum(axis=1), 1)

@@ -11,18 +11,19 @@ from burnaby.core.blocks import block_rows
 from burnaby.core.rule import NormalRule, posteriors
 from burnaby.core.typicality import inflations, position_coefficients, typicalities
 from burnaby.data.arrays import column_names, in_order
-from burnaby.errors import InputError, Message, Option, listing
+from burnaby.data.extremes import spread_over
+from burnaby.errors import InputError
 from burnaby.io.names import Header
 from burnaby.io.options import ReadOptions
 from burnaby.io.specimens import Batch, Specimens, read_unknowns
 from burnaby.io.writing import paths_among
 from burnaby.model.predictor import Predictor, axis_names
+from burnaby.model.units import FAR, MOST_KEPT, far_outside, unit_factors, wrong_units
 from burnaby.spec.checks import Given, require_probability
 
 ATYPICAL = 0.01
 MOST_RESULT_CELLS = 2_000_000  # in one frame of results
 MOST_CACHED_CELLS = 3_000_000  # in the rules for patterns of gaps
-FAR = 5  # SDs of all the reference, past which a measurement's unit is in doubt
 LARGEST_VALUE = 1e150  # whose square is still finite
 
 
@@ -61,10 +62,10 @@ class Identifier:
         self.specimens: Specimens | None = None
         self._given = pd.Index(given).get_indexer(pd.Index(model.used))  # -1 where not given
         moments = model.rule.moments
-        self._reach = FAR * np.sqrt(moments.overall.diagonal()[self.columns] / moments.total)
         size = moments.within.array.size * len(model.rule.metrics)
         self._rule = lru_cache(max(MOST_CACHED_CELLS // max(size, 1000), 1))(self._build)
-        self._seen, self._far = 0, np.zeros(len(self.columns), int)
+        self._kept = np.zeros((0, len(self.columns)))  # a sample of the specimens
+        self._n_seen = self._n_atypical = 0
 
     @property
     def notices(self) -> list[str]:
@@ -81,14 +82,28 @@ class Identifier:
                 "This model was saved by an earlier burnaby, and flags too many specimens that lie "
                 "far along what it ignores, such as very large ones. Fit it again with analyze."
             )
-        if len(names := np.array(self.model.used)[self._far > self._seen / 2]):
-            text = (
-                f"In most of these specimens, the values of {listing(names)} lie far outside the "
-                "model's range. Check the units, and any code for a missing value ("
-            )
-            remedy = "). To do without, add ", Option("exclude", names[:8].tolist()), "."
-            notices.append(Message(text, Option("missing"), *remedy))
-        return notices
+        return notices + self._of_units()
+
+    def _of_units(self) -> list[str]:
+        """Columns whose unit looks wrong, and any others far outside the model's range."""
+        counts = np.isfinite(self._kept).sum(axis=0)
+        if not len(at := np.flatnonzero(counts)):
+            return []
+        moments, columns = self.model.rule.moments, self.columns[at]
+        ordered, n = np.sort(self._kept[:, at], axis=0), counts[at]  # gaps sort last
+        medians = np.take_along_axis(ordered, np.array([(n - 1) // 2, n // 2]), 0).mean(axis=0)
+        centre, means = moments.centre[columns], moments.means[moments.weights > 0][:, columns]
+        shifts = np.abs(medians - centre) / np.sqrt(
+            moments.overall.diagonal()[columns] / moments.total
+        )
+        invert, names = self.model.transform.invert, np.array(self.model.used)[at]
+        factors = unit_factors(invert(medians), n, invert(centre), invert(means), shifts)
+        is_wrong = np.isfinite(factors)
+        is_far = ~is_wrong & (shifts > FAR) & (self._n_atypical > self._n_seen / 2)
+        notices = (
+            [wrong_units(names[is_wrong].tolist(), factors[is_wrong])] if is_wrong.any() else []
+        )
+        return [*notices, far_outside(names[is_far].tolist())] if is_far.any() else notices
 
     def _build(self, pattern: bytes) -> tuple[NormalRule, Floats] | None:
         gaps = np.unpackbits(np.frombuffer(pattern, np.uint8), count=len(self.columns)) > 0
@@ -160,9 +175,10 @@ class Identifier:
                 scores[:, index] = ((rows - moments.centre) @ axes).T
         codes = np.where(np.isnan(chances[0]), -1, chances.argmax(axis=0))
         outside = typical[moments.weights > 0].max(axis=0) < atypical
-        offsets = np.abs(measured[outside] - moments.centre[self.columns])
-        self._far += (offsets > self._reach).sum(axis=0)
-        self._seen += len(measured)
+        if room := MOST_KEPT - len(self._kept):
+            self._kept = np.vstack([self._kept, measured[spread_over(len(measured), room)]])
+        self._n_seen += len(measured)
+        self._n_atypical += int(outside.sum())
         verdicts = {
             "id": batch.ids.to_pandas(),
             "predicted": pd.Categorical.from_codes(codes, pd.Index(model.labels.tolist())),
