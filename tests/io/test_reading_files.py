@@ -1,6 +1,7 @@
 """Workbooks, Parquet and standard input."""
 
 import gc
+import gzip
 import io
 import os
 import sys
@@ -12,11 +13,15 @@ from decimal import Decimal
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 import xlsxwriter
+from samples import crabs
 
+from burnaby import InvariantLDA
 from burnaby.errors import InputError
 from burnaby.io import table as tables
 from burnaby.io import workbook
@@ -229,3 +234,82 @@ def test_a_pipe_given_by_path():
     os.close(sink)
     assert read(f"/dev/fd/{source}")[1].values.tolist() == [[1.5]]
     os.close(source)
+
+
+@pytest.mark.parametrize("write", ["to_csv", "to_excel", "to_parquet"])
+def test_gzip_is_known_by_its_content(tmp_path, write):
+    data, path = io.BytesIO(), tmp_path / "table"
+    getattr(FRAME, write)(data, index=False)
+    path.write_bytes(gzip.compress(data.getvalue()))
+    assert read(path)[1].values.tolist() == [[1.5], [2.5], [3.5]]
+    path.write_bytes(path.read_bytes()[:-12])
+    with pytest.raises(InputError, match="damaged"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("write", "settings"),
+    [
+        ("write_sav", {}),
+        ("write_sav", {"compress": True}),
+        ("write_dta", {}),
+        ("write_dta", {"version": 10}),
+        ("write_xport", {}),
+        ("write_xport", {"file_format_version": 5}),
+    ],
+)
+def test_statistical_formats(tmp_path, write, settings):
+    path = tmp_path / "table"
+    getattr(pyreadstat, write)(FRAME.assign(g=[1.0, 2.0, 1.0]), path, **settings)
+    _, batch = read(path)
+    assert (list(map(str, batch.group)), batch.values[:, 0].tolist()) == (
+        ["1", "2", "1"],
+        [1.5, 2.5, 3.5],
+    )
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(InputError, match="Export it as CSV"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("write", "code", "settings"),
+    [
+        ("write_sav", 99, {"missing_ranges": {"g": [99], "x": [99]}}),
+        ("write_dta", "a", {"missing_user_values": {"g": ["a"], "x": ["a"]}}),
+    ],
+)
+def test_value_labels_and_declared_missing_values(tmp_path, write, code, settings):
+    frame = pd.DataFrame({"g": [1, 2, 3, code], "x": [0.0, code, 2.5, 3.5]})
+    labels = {"g": {1: "alba", 2: "nigra", code: "lost"}, "x": {0: "none", code: "lost"}}
+    getattr(pyreadstat, write)(frame, tmp_path / "t", variable_value_labels=labels, **settings)
+    _, batch = read(tmp_path / "t")
+    assert (list(batch.group[:3]), batch.group.codes[3]) == (["alba", "nigra", "3"], -1)
+    np.testing.assert_array_equal(batch.values[:, 0], [0, np.nan, 2.5, 3.5])
+
+
+@pytest.mark.parametrize(
+    "index", [pd.RangeIndex(3), pd.RangeIndex(10, 4, -2), pd.RangeIndex(3, name="tag")]
+)
+def test_a_range_index_names_the_rows_as_in_the_frame(tmp_path, index):
+    frame = FRAME.set_axis(index)
+    frame.to_parquet(tmp_path / "t.parquet")
+    table, batch = read(tmp_path / "t.parquet")
+    assert (table.columns, table.id, batch.ids) == (("x",), index.name, read(frame)[1].ids)
+
+
+def test_the_home_folder(tmp_path, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    FRAME.to_csv(tmp_path / "t.csv", index=False)
+    assert read("~/t.csv")[1].values.tolist() == [[1.5], [2.5], [3.5]]
+
+
+def test_reordered_polars_columns_are_refused():
+    X, y = crabs()
+    frame = pl.from_pandas(X)
+    estimator = InvariantLDA().fit(frame, y)
+    assert estimator.predict(frame).tolist() == estimator.predict(X).tolist()
+    with pytest.raises(ValueError, match="same order"):
+        estimator.predict(frame.select(frame.columns[::-1]))
+    with pytest.raises(ValueError, match="same order"):
+        estimator.partial_fit(frame.select(frame.columns[::-1]), y)

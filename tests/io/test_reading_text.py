@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from burnaby.errors import InputError
+from burnaby.errors import InputError, Option
 from burnaby.io import delimited
 from burnaby.io.options import ReadOptions
 from burnaby.io.specimens import read_training
+from burnaby.io.table import MOST_VARIABLES
 
 CLEAN = """id,species,length,depth
 S1,Adélie,51.4,-1.8
@@ -91,7 +92,7 @@ def test_encoding_option(read):
 
 
 @pytest.mark.parametrize(
-    "cell", ["", "NA", " NaN", "?", ".", "-", "n.d.", "#DIV/0!", "0.0", "lost"]
+    "cell", ["", "NA", " NaN", "?", ".", "-", "--", "---", "n.d.", "#DIV/0!", "0.0", "lost"]
 )
 def test_missing_cells(read, cell):
     _, (batch,) = read(CLEAN.replace("38.1", cell), missing=("0", "lost"))
@@ -112,7 +113,6 @@ REFUSED = {
     "duplicate name: columns 3, 4": CLEAN.replace("depth", "length"),
     r"'38\.123' does not fit the decimal mark ','": GERMAN.replace("38,1", "38.123"),
     "'3,741' is ambiguous.*decimal=','": "species;mass\na;3,741\nb;3,941\nb;950\n",
-    "Row 2.*row of units": CLEAN.replace("S1", ",,mm,mm\nS1"),
     "Row 6, column 'id'.*totals": CLEAN + "Total,,181.6,3.95\n",
     "Row 6, column 'species'.*totals": CLEAN + ",Mean,45.4,0.99\n",
     "Row 6.*repeats the header": CLEAN + CLEAN,
@@ -164,3 +164,30 @@ def test_batches_agree_with_the_first(read, monkeypatch, separator):
     assert (len(fractions), fractions[-1]) == (len(batches), 1)
     with pytest.raises(InputError, match=r"Row 182, column 'x'.*decimal mark"):
         read(text.replace("90.5", '"90,5"'))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label"), [("cp932", "赤、白"), ("cp932", "アカ"), ("cp850", "Müller")]
+)
+def test_advice_on_encodings_can_be_followed(read, encoding, label):
+    text = CLEAN.replace("Adélie", label)
+    try:
+        advice = read(text, encoding)[0].notices[0]
+    except InputError as error:
+        advice = error.remedy
+    assert Option("encoding", encoding) in advice.parts
+    assert Option("encoding", "cp1252") not in advice.parts
+    assert read(text, encoding, encoding=encoding)[1][0].group[0] == label
+
+
+def test_a_garbled_header_names_the_encoding(tmp_path):
+    (tmp_path / "t.csv").write_text("種,長さ\nアカ,1.5\nシロ,2.5\n", encoding="cp932")
+    with pytest.raises(InputError, match="encoding='cp932'"):
+        read_training(tmp_path / "t.csv", group="種")
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+def test_too_many_variables_are_refused_from_the_header(read, separator):
+    names = ["species", *(f'"x {j}"' for j in range(MOST_VARIABLES + 1))]
+    with pytest.raises(InputError, match="500,002 columns, and the limit is 500,000 variables"):
+        read(separator.join(names) + "\nnot a row\n")

@@ -2,10 +2,10 @@
 
 from burnaby.data.layout import Layout
 from burnaby.errors import InputError
+from burnaby.io.table import MOST_VARIABLES
 
 MOST_GROUPS = 2_000
 MOST_LEVELS = 1_000
-MOST_VARIABLES = 500_000
 LARGEST_SQUARE = 10_000  # the smaller of rows and variables: the side of the matrix to decompose
 MOST_QUADRATIC_CELLS = 300_000_000  # groups × variables²
 MOST_SCATTER_CELLS = 20_000_000  # past this, the linear rule does without each group's scatter

@@ -61,7 +61,7 @@ class Invariant(BaseEstimator):  # type: ignore[misc]
     def _absorb(self, X: Given, y: Given, weights: Given, covariates: Given, reset: bool) -> State:
         """The state once these rows are added. A refused batch changes nothing."""
         spec, is_lazy = self._spec(), is_dask(X)
-        values = stand_in(X) if is_lazy else X
+        values = stand_in(X) if is_lazy else _with_names(X)
         values = validate_data(self, values, reset=reset, ensure_all_finite=False)
         groups, names = self._groups, getattr(self, "feature_names_in_", None)
 
@@ -82,7 +82,8 @@ class Invariant(BaseEstimator):  # type: ignore[misc]
 
     def _values(self, X: Given) -> Floats:
         check_is_fitted(self)
-        return np.asarray(validate_data(self, X, reset=False, ensure_all_finite=False))
+        values = validate_data(self, _with_names(X), reset=False, ensure_all_finite=False)
+        return np.asarray(values)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_state")
@@ -91,6 +92,12 @@ class Invariant(BaseEstimator):  # type: ignore[misc]
     def _fitted(self) -> State:
         check_is_fitted(self)
         return self._state
+
+
+def _with_names(X: Given) -> Given:
+    """Make pandas of a polars frame, whose names scikit-learn before 1.9 may fail to check."""
+    is_frame = all(hasattr(type(X), name) for name in ("columns", "to_pandas"))
+    return X.to_pandas() if is_frame else X
 
 
 def continuous(y: Given) -> bool:

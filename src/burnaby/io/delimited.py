@@ -3,6 +3,7 @@
 import csv
 import itertools
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, TextIO
 
@@ -12,6 +13,7 @@ from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
 from burnaby.core.arrays import Ints
 from burnaby.errors import InputError
+from burnaby.io.layouts import MOST_NOTE_ROWS, Body, notes_notice
 from burnaby.io.table import CHUNK_CELLS, Chunk
 
 _MOST_BLOCK_CHARACTERS = 16_000_000
@@ -28,6 +30,7 @@ class TextForm:
     first_line: int  # of the data, counted from 1
     padded: bool  # cells may be preceded by spaces, which Arrow cannot skip
     cell_length: float  # typical, in characters
+    body: Body
 
 
 class Record(NamedTuple):
@@ -59,8 +62,13 @@ def records(lines: Iterable[str], separator: str, first_line: int) -> Iterator[R
         raise _open_quote(line) from None
 
 
-def read_chunks(file: TextIO, layout: TextForm, fraction: Callable[[], float]) -> Iterator[Chunk]:
-    """Read the rows below the header. Empty lines, and empty rows at the end, are skipped."""
+def read_chunks(
+    file: TextIO, layout: TextForm, fraction: Callable[[], float], notices: list[str]
+) -> Iterator[Chunk]:
+    """Read the rows below the header, less empty lines, and empty rows and notes at the end.
+
+    The notes' notice joins `notices`, once.
+    """
     for _ in range(layout.first_line - 1):
         file.readline()
     size = min(int(CHUNK_CELLS * layout.cell_length) + 1, _MOST_BLOCK_CHARACTERS)
@@ -68,9 +76,12 @@ def read_chunks(file: TextIO, layout: TextForm, fraction: Callable[[], float]) -
     ahead = file.read(1)
     while ahead:
         block = _whole_rows(file, ahead + file.read(size))
-        ahead = file.read(1)
-        if not ahead:
-            block = _without_empty_end(block, layout.separator)
+        ahead, is_last = _to_next_specimen(file, layout)
+        if is_last:
+            block, notes = _without_notes(block + ahead, layout)
+            if notes and (notice := notes_notice(notes, line + block.count("\n"))) not in notices:
+                notices.append(notice)
+            block, ahead = _without_empty_end(block, layout.separator), ""
         n_lines = block.count("\n")
         columns, rows = _split_simple(block, layout, line, n_lines) or _split(block, layout, line)
         del block
@@ -86,6 +97,37 @@ def _whole_rows(file: TextIO, block: str) -> str:
         parts.append(file.readline())
         quotes += parts[-1].count('"')
     return "".join(parts)
+
+
+def _cells(line: str, layout: TextForm) -> list[str]:
+    """Split a line by itself. One that is too long for that has no cells."""
+    with suppress(InputError):
+        return next(records([line], layout.separator, 1)).cells
+    return []
+
+
+def _to_next_specimen(file: TextIO, layout: TextForm) -> tuple[str, bool]:
+    """Read on, and say if the file ended first. So any notes are whole in the last block."""
+    lines: list[str] = []
+    while line := file.readline():
+        lines.append(line)
+        if len(lines) > MOST_NOTE_ROWS or not layout.body.may_be_note(_cells(line, layout)):
+            break
+    return "".join(lines), not line
+
+
+def _without_notes(block: str, layout: TextForm) -> tuple[str, list[list[str]]]:
+    lines = block.rstrip(f"{layout.separator} \n\x1a").rsplit("\n", MOST_NOTE_ROWS)
+    rows: list[list[str]] = []
+    for line in reversed(lines[-MOST_NOTE_ROWS:]):
+        if not layout.body.may_be_note(cells := _cells(line, layout)):
+            break
+        rows.insert(0, cells)
+    notes = rows[layout.body.notes_start(rows) :]
+    kept = len(lines) - len(notes)
+    if not notes or sum(line.count('"') for line in lines[kept:]) % 2:  # the end of a quoted cell
+        return block, []
+    return block[: sum(len(line) + 1 for line in lines[:kept])], notes
 
 
 def _without_empty_end(block: str, separator: str) -> str:

@@ -1,15 +1,20 @@
 """Files that can be read again and again, even if they came through a pipe."""
 
+import gzip
+import os
 import shutil
 import sys
 import tempfile
 import weakref
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from burnaby.errors import InputError
+
+_GZIP = b"\x1f\x8b"
 
 
 @contextmanager
@@ -26,7 +31,7 @@ class File:
 
     def __init__(self, name: str) -> None:
         self._name = "standard input" if name == "-" else name
-        self._path = Path(name)
+        self._path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's fails on ~$book.xlsx)
         with explained(f"read {self}"):
             if name == "-":
                 if sys.stdin.isatty():
@@ -44,8 +49,21 @@ class File:
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
+        """Open the content, which is unzipped as it is read if the file is gzip."""
         with explained(f"read {self}"), self._path.open("rb") as raw:
-            yield raw
+            if not raw.peek().startswith(_GZIP):
+                yield raw
+                return
+            try:
+                with gzip.open(raw) as content:
+                    yield cast(BinaryIO, content)
+            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+                cause = f"{self} is a damaged or incomplete gzip file ({error})."
+                raise InputError(cause, "Download or copy it again.") from None
+
+    def fraction(self, descriptor: int) -> float:
+        """Say how much of the stored file has been read through this descriptor."""
+        return os.lseek(descriptor, 0, os.SEEK_CUR) / self.size
 
     def _spool(self, pipe: BinaryIO) -> None:
         with tempfile.NamedTemporaryFile(prefix="burnaby-", delete=False) as copy:

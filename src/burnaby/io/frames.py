@@ -15,7 +15,7 @@ Frame = Any  # a polars frame, whose library is optional and so cannot be named
 
 def open_pandas(frame: pd.DataFrame, mark: str | None = None) -> RawTable:
     """Open a frame. An index other than 0, 1, 2, ... becomes a first column of row names."""
-    names = [str(name) for name in frame.columns]
+    names = [_name(name) for name in frame.columns]
     index = frame.index
     has_row_names = index.name is not None or not index.equals(pd.RangeIndex(len(frame)))
     if has_row_names:
@@ -36,6 +36,13 @@ def open_polars(frame: Frame) -> RawTable:
             yield Chunk([uniform(column) for column in columns], rows, fraction)
 
     return RawTable(list(frame.columns), chunks)
+
+
+def _name(label: object) -> str:
+    """Join the levels of a header of several rows, less pandas' fillers for their blank cells."""
+    if not isinstance(label, tuple):
+        return str(label)
+    return " ".join(part for part in map(str, label) if part and not part.startswith("Unnamed: "))
 
 
 def _columns(frame: pd.DataFrame, mark: str | None) -> list[pa.Array]:

@@ -1,13 +1,22 @@
 """Find the header below any titles and comments, and match a user's column names to it."""
 
 import difflib
+import fnmatch
+import re
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from decimal import Decimal
+from functools import cached_property
 
 from burnaby.errors import InputError, Message, Option, listing
 
 HEAD_ROWS = 200  # searched for the header
+TRANSPOSE = Message("If the specimens are in columns, give ", Option("transpose", True), ".")
+
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
+_FEWEST_LABELS = 4
 
 
 def fold(text: str) -> str:
@@ -19,8 +28,25 @@ def as_items(selection: str | Iterable[object]) -> list[str]:
     return [selection] if isinstance(selection, str) else [str(item) for item in selection]
 
 
+def is_repetitive(names: Sequence[str]) -> bool:
+    """Say whether these look like specimens' labels, and not like columns' names."""
+    return len(names) >= max(_FEWEST_LABELS, 2 * len(set(names)))
+
+
+def _number(name: str) -> Decimal | None:
+    text = name.strip()
+    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def _decimals(numbers: Iterable[Decimal | None]) -> int:
+    return max((-int(each.as_tuple().exponent) for each in numbers if each is not None), default=0)
+
+
 class Header:
-    """Finds columns by name. An exact spelling wins over one that differs in case."""
+    """Finds columns by name. An exact spelling wins over one that differs in case.
+
+    Failing both, a number finds the one numeric name that is the same when rounded.
+    """
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
@@ -30,19 +56,21 @@ class Header:
                 self._positions[fold(name)].append(position)
 
     def matches(self, name: object) -> list[int]:
-        near = self._positions.get(fold(str(name)), [])
-        return [j for j in near if self.names[j] == str(name)] or near
+        return self._spelt(str(name)) or self._rounded(str(name))
 
     def places(self, wanted: Sequence[str]) -> dict[str, int]:
         """Return those that are found. If "d" and "D" are both wanted, neither is the other."""
-        claimed = set(wanted)
-        return {
-            name: self.find(name, None)
-            for name in wanted
-            if any(
-                self.names[j] == name or self.names[j] not in claimed for j in self.matches(name)
-            )
-        }
+        claimed, decimals = set(wanted), _decimals(map(_number, wanted))
+        found = {name: self._spelt(name) or self._rounded(name, decimals) for name in wanted}
+        claims = Counter(j for positions in found.values() for j in positions)
+        places: dict[str, int] = {}
+        for name, positions in found.items():
+            if not self._spelt(name):
+                if positions and claims[positions[0]] == 1:
+                    places[name] = positions[0]
+            elif any(self.names[j] == name or self.names[j] not in claimed for j in positions):
+                places[name] = self.find(name, None)
+        return places
 
     def find(self, name: object, option: str | None) -> int:
         """Return the position of the one column with this name, given by the keyword `option`."""
@@ -59,11 +87,18 @@ class Header:
     def select(
         self, selection: str | Iterable[object], option: str, skip: Collection[int] = ()
     ) -> list[int]:
-        """Expand names and ranges such as `FL:BD`. Ranges pass over the positions in `skip`."""
+        """Expand names, patterns such as `Ws*`, and ranges such as `FL:BD` or `900:1500`.
+
+        Patterns and ranges pass over the positions in `skip`.
+        """
         items = as_items(selection)
         if isinstance(selection, str) and not self.matches(selection):
             items = [item.strip() for item in selection.split(",") if item.strip()]
-        found = (j for item in items for j in self.matches(item) or self._range(item, option, skip))
+        found: list[int] = []
+        for item in items:
+            found += self.matches(item) or [
+                j for j in self._pattern(item) or self._range(item, option) if j not in skip
+            ]
         return list(dict.fromkeys(found))
 
     def require_distinct_names(self, positions: Iterable[int]) -> None:
@@ -77,23 +112,68 @@ class Header:
                     "Give each column its own name.",
                 )
 
-    def _range(self, item: str, option: str, skip: Collection[int]) -> list[int]:
+    def _spelt(self, name: str) -> list[int]:
+        near = self._positions.get(fold(name), [])
+        return [j for j in near if self.names[j] == name] or near
+
+    @cached_property
+    def _numbers(self) -> list[tuple[Decimal, int]]:
+        """The numeric names in order of size, each with its position."""
+        return sorted((x, j) for j, x in enumerate(map(_number, self.names)) if x is not None)
+
+    @cached_property
+    def _precision(self) -> int:
+        return _decimals(number for number, _ in self._numbers)
+
+    def _between(self, low: Decimal, high: Decimal) -> list[int]:
+        start = bisect_left(self._numbers, (low, 0))
+        stop = bisect_right(self._numbers, (high, len(self.names)))
+        return [j for _, j in self._numbers[start:stop]]
+
+    def _rounded(self, name: str, decimals: int = 0) -> list[int]:
+        """Compare at the coarser precision. A series has `decimals`, though 900.0 may be "900"."""
+        if (number := _number(name)) is None:
+            return []
+        half = Decimal("0.5").scaleb(-min(max(decimals, _decimals([number])), self._precision))
+        found = self._between(number, number) or self._between(number - half, number + half)
+        return found if len(found) == 1 else []
+
+    def _pattern(self, item: str) -> list[int]:
+        """Only * and ? are special, since names often hold brackets."""
+        keys = fnmatch.filter(self._positions, fold(item).replace("[", "[[]"))
+        return sorted(j for key in keys for j in self._positions[key])
+
+    def _numeric_range(self, item: str, ends: Sequence[str], option: str) -> list[int]:
+        bounds = sorted(number for number in map(_number, ends) if number is not None)
+        if len(bounds) < len(ends) or not self._numbers:
+            return []
+        if found := {*self._between(*bounds), *(j for end in ends for j in self.matches(end))}:
+            return sorted(found)
+        cause = Message(f"No column lies in the range {item!r} in ", Option(option), ".")
+        extent = f"{self._numbers[0][0]} to {self._numbers[-1][0]}"
+        raise InputError(cause, f"The numeric names run from {extent}.")
+
+    def _range(self, item: str, option: str) -> list[int]:
         splits = [(item[:i], item[i + 1 :]) for i, char in enumerate(item) if char == ":"]
         if not splits:
             raise self._absent(item, option)
         ends = max(splits, key=lambda pair: sum(bool(self.matches(end)) for end in pair))
+        if found := self._numeric_range(item, ends, option):
+            return found
         first, last = (self.find(end, option) for end in ends)
         if first > last:
             cause = Message(f"The range {item!r} in ", Option(option), " runs backwards.")
             raise InputError(cause, f"Write {ends[1]}:{ends[0]}.")
-        return [j for j in range(first, last + 1) if j not in skip and self.names[j]]
+        return [j for j in range(first, last + 1) if self.names[j]]
 
     def _absent(self, name: str, option: str | None) -> InputError:
         close = difflib.get_close_matches(fold(name), self._positions)
         guesses = " or ".join(repr(self.names[self._positions[key][0]]) for key in close)
         hint = f"Did you mean {guesses}? " if close else ""
         cause = Message(f"There is no column {name!r} (", _source(option), ").")
-        return InputError(cause, f"{hint}The columns are: {listing(filter(None, self.names), 20)}.")
+        names = list(filter(None, self.names))
+        turn = Message(" ", TRANSPOSE) if is_repetitive(names[1:]) else ""
+        return InputError(cause, f"{hint}The columns are: {listing(names, 20)}.", turn)
 
 
 def _source(option: str | None) -> Option | str:

@@ -11,10 +11,12 @@ from burnaby.core.arrays import Ints, Mask
 from burnaby.errors import Cell, InputError, Option
 
 CHUNK_CELLS = 2_000_000
+MOST_VARIABLES = 500_000
 
 # Case matters: "Na" and "ND" are real labels.
 MISSING = frozenset(
     {"", "?", ".", "-", "−", "–", "—", "NA", "<NA>", "N/A", "n/a", "NaN", "nan", "n.d.", "N.D."}
+    | {"--", "---"}
     | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
     | {"#NV", "#WERT!", "#ZAHL!", "#BEZUG!"}
 )
@@ -47,11 +49,20 @@ class RawTable:
     names: list[str]  # "" where a column has no name
     chunks: Callable[[], Iterator[Chunk]]
     has_row_names: bool = False  # in the first column
-    notices: tuple[str, ...] = ()
+    notices: Sequence[str] = ()  # streamed text adds that of its footnotes on reaching them
 
     @property
     def data_columns(self) -> range:
         return range(1 if self.has_row_names else 0, len(self.names))
+
+
+def check_width(count: int, what: str = "columns") -> None:
+    """Refuse more columns than the most variables and a group, before any work on them."""
+    if count > MOST_VARIABLES + 1:
+        raise InputError(
+            f"The table has {count:,} {what}, and the limit is {MOST_VARIABLES:,} variables.",
+            "Reduce the variables first.",
+        )
 
 
 def chunk_rows(n_columns: int) -> int:

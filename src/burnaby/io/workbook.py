@@ -5,14 +5,22 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import python_calamine as calamine
 
 from burnaby.errors import InputError, Message, Option, listing
 from burnaby.io.files import File
-from burnaby.io.names import HEAD_ROWS, Header, find_header, fold
+from burnaby.io.layouts import (
+    MOST_NOTE_ROWS,
+    Body,
+    Heading,
+    find_heading,
+    is_notes_sheet,
+    notes_notice,
+)
+from burnaby.io.names import HEAD_ROWS, Header, fold
 from burnaby.io.options import ReadOptions
 from burnaby.io.table import Chunk, RawTable, spans, spell
 
@@ -26,8 +34,8 @@ _TOO_LARGE = "Save the table as CSV or Parquet, which can be of any size."
 class _Sheet:
     cells: calamine.CalamineSheet
     merges: list[tuple[tuple[int, int], tuple[int, int]]]
-    header: int  # counted from the first row in use
-    names: list[str]
+    head: list[list[str]]  # from the first row in use
+    heading: Heading
 
 
 def open_workbook(file: File, wanted: Sequence[str], options: ReadOptions) -> RawTable:
@@ -38,7 +46,8 @@ def open_workbook(file: File, wanted: Sequence[str], options: ReadOptions) -> Ra
             raw.seek(0)
             with calamine.CalamineWorkbook.from_filelike(raw) as book:
                 names = _candidates(file, book, options.sheet)
-                sheets = [sheet for name in names if (sheet := _load(book, name, wanted))]
+                loaded = (_load(book, name, wanted, options.transpose) for name in names)
+                sheets = list(filter(None, loaded))
     except calamine.PasswordError:
         raise InputError(
             f"{file} is protected by a password.", "Save a copy without one."
@@ -51,12 +60,16 @@ def open_workbook(file: File, wanted: Sequence[str], options: ReadOptions) -> Ra
     if not sheets:
         where = file if options.sheet is None else f"Sheet {names[0]!r} of {file}"
         raise InputError(f"{where} is empty.", "It needs a header and a row for each specimen.")
-    sheet = _choose(file, sheets, wanted)
-    if len(sheets) > 1:
-        advice = Option("sheet"), " chooses another."
-        notices.append(Message(f"Read the sheet {sheet.cells.name!r}. ", *advice))
-    chunks = list(_chunks(sheet, options.decimal))
-    return RawTable(sheet.names, lambda: iter(chunks), not sheet.names[0], tuple(notices))
+    sheet = _choose(file, sheets, wanted, options.transpose)
+    if others := [repr(other.cells.name) for other in sheets if other is not sheet]:
+        choice = f"Read the sheet {sheet.cells.name!r}, and passed over {listing(others)}. "
+        notices.append(Message(choice, Option("sheet"), " chooses another."))
+    notices += sheet.heading.notices
+    rows, names = _rows(sheet, options.transpose), sheet.heading.names
+    chunks = list(_chunks(sheet, rows, options.decimal, notices))
+    if options.transpose:  # merged labels may be in the first row
+        names = [spell(cell).strip() for cell in rows[sheet.heading.end - 1]]
+    return RawTable(names, lambda: iter(chunks), not names[0], notices)
 
 
 def _inspect(file: File, raw: BinaryIO) -> list[str]:
@@ -102,7 +115,9 @@ def _candidates(file: File, book: calamine.CalamineWorkbook, choice: str | int |
     return [known[fold(str(choice))]]
 
 
-def _load(book: calamine.CalamineWorkbook, name: str, wanted: Sequence[str]) -> _Sheet | None:
+def _load(
+    book: calamine.CalamineWorkbook, name: str, wanted: Sequence[str], sideways: bool
+) -> _Sheet | None:
     try:
         cells = book.get_sheet_by_name(name, load_merged_cells=True)
         merges = cells.merged_cell_ranges
@@ -111,14 +126,25 @@ def _load(book: calamine.CalamineWorkbook, name: str, wanted: Sequence[str]) -> 
     head = [[spell(cell).strip() for cell in row] for row in cells.to_python(nrows=HEAD_ROWS)]
     if not any(map(any, head)):
         return None
-    at = find_header(head, wanted)
-    return _Sheet(cells, merges, at, head[at])
+    top = cells.start[0] if cells.start else 0
+    numbers = range(top + 1, top + len(head) + 1)
+    return _Sheet(cells, merges, head, find_heading(head, numbers, wanted, sideways))
 
 
-def _choose(file: File, sheets: Sequence[_Sheet], wanted: Sequence[str]) -> _Sheet:
-    headers = [Header(sheet.names) for sheet in sheets]
-    scores = [sum(bool(header.matches(name)) for name in wanted) for header in headers]
+def _choose(file: File, sheets: Sequence[_Sheet], wanted: Sequence[str], sideways: bool) -> _Sheet:
+    def score(sheet: _Sheet) -> int:
+        side = [next(filter(None, row), "") for row in sheet.head]
+        header = Header(side if sideways else sheet.heading.names)
+        return sum(bool(header.matches(name)) for name in wanted)
+
+    def is_table(sheet: _Sheet) -> bool:
+        others = (other.heading for other in sheets if other is not sheet)
+        return not is_notes_sheet(sheet.head, sheet.heading, others)
+
+    scores = [score(sheet) for sheet in sheets]
     best = [sheet for sheet, score in zip(sheets, scores, strict=True) if score == max(scores)]
+    if len(best) > 1 and (max(scores) or not wanted):
+        best = list(filter(is_table, best)) or best
     if len(best) == 1:
         return best[0]
     names = listing((repr(sheet.cells.name) for sheet in best), 20)
@@ -133,20 +159,39 @@ def _choose(file: File, sheets: Sequence[_Sheet], wanted: Sequence[str]) -> _She
     raise InputError(cause, "Give ", Option("sheet"), ".")
 
 
-def _chunks(sheet: _Sheet, mark: str | None) -> Iterator[Chunk]:
+def _rows(sheet: _Sheet, sideways: bool) -> list[list[Any]]:
     height, width = sheet.cells.height, sheet.cells.width
     if height * width > MOST_CELLS:
         size = f"Sheet {sheet.cells.name!r} spans {height:,} rows and {width:,} columns"
         raise InputError(f"{size}, and the limit is {MOST_CELLS:,} cells.", _TOO_LARGE)
     top, left = sheet.cells.start or (0, 0)
     rows = sheet.cells.to_python()
-    for (first, j), (last, _) in sheet.merges:  # a label merged down a column is each row's label
-        if first - top > sheet.header and 0 <= j - left < width:
+    end = sheet.heading.end
+    for (first, j), (last, right) in sheet.merges:  # a label merged over specimens is each one's
+        if not (0 <= j - left < width and 0 <= first - top < height):
+            continue
+        cell = rows[first - top][j - left]
+        if sideways and j > left:
+            for k in range(j - left, min(right - left + 1, width)):
+                rows[first - top][k] = cell
+        elif first - top >= end:
             for row in rows[first - top + 1 : last - top + 1]:
-                row[j - left] = rows[first - top][j - left]
+                row[j - left] = cell
+    return rows
+
+
+def _chunks(
+    sheet: _Sheet, rows: list[list[Any]], mark: str | None, notices: list[str]
+) -> Iterator[Chunk]:
+    """Read the rows below the header. The notice of any footnotes joins `notices`."""
+    end, (top, _) = sheet.heading.end, sheet.cells.start or (0, 0)
+    tail = [[spell(cell) for cell in row] for row in rows[end:][-MOST_NOTE_ROWS:]]
+    if notes := tail[Body(sheet.head[end:], sheet.heading.names).notes_start(tail) :]:
+        del rows[-len(notes) :]
+        notices.append(notes_notice(notes, top + len(rows) + 1))
     while not any(spell(cell).strip() for cell in rows[-1]):
         rows.pop()
-    for span, numbers, fraction in spans(len(rows), width, sheet.header + 1):
+    for span, numbers, fraction in spans(len(rows), sheet.cells.width, end):
         texts = ([spell(cell, mark) for cell in column] for column in zip(*rows[span], strict=True))
         columns = [pa.array(text, pa.string()) for text in texts]
         yield Chunk(columns, numbers + top, fraction).without_blank_rows()
