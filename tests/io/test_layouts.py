@@ -95,6 +95,7 @@ def test_units(save, units):
     "notes",
     [
         "measured by two people",
+        "二人で測定した。",
         "*estimated,,,\n,,,\n",
         "\nSource: Smith, Jones\n",
         ",,,\nNotes:,,,\nL,left side,,\nanon,,,\n",
@@ -189,6 +190,12 @@ def test_transposing_follows_the_advice(save, tmp_path, wanted):
 def test_a_transposed_table_may_have_a_title_units_and_notes(save):
     text = "Birds,,,,,\n" + turned(f"{HEADER},,mm,mm\n{BODY}") + "\nmeasured by two people\n"
     assert cells(save(text), transpose=True)[0] == grid(CLEAN)
+
+
+def test_columns_left_of_the_names_are_passed_over_with_a_notice(save):
+    rows, notices = cells(save(turned(f"about,about,skull,skull\n{CLEAN}")), transpose=True)
+    assert rows == grid(CLEAN)
+    assert "left of column 2" in notices[-1]
 
 
 def test_labels_merged_across_specimens(tmp_path):

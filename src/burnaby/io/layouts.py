@@ -36,7 +36,7 @@ _UNIT = re.compile(
     r"|deg(rees?)?|rad|°[cf]?|counts?|ratio|days?|years?|min|h|(milli|centi)?met(re|er)s?|grams?"
     r"|microns?|cps|psu)\.?|(\D.*)?[%‰].*|[mμunk]?(g|l|mol|m)[/ ].+|\w+/[mμkc]?[glms][23]?"
 )
-_REMARK = re.compile(r"[*#†‡]+( |[^\W\d]{3}|$)|.*(:$|: | = )|(foot)?notes?$|legend$|key$")
+_REMARK = re.compile(r"[*#†‡※]+( |[^\W\d]{3}|$)|.*([:。]$|: | = )|(foot)?notes?$|legend$|key$")
 _SELECTION = re.compile(r"[:,*?]")
 
 
@@ -101,6 +101,7 @@ class Body:
 @dataclass(frozen=True)
 class Heading:
     names: list[str]
+    start: int  # the position of its first row
     end: int  # the position of the first row below the header and its units
     notices: tuple[str, ...] = ()
 
@@ -116,20 +117,20 @@ def find_heading(
     names = [cell.strip() for cell in rows[at]]
     below = [i for i in range(at + 1, len(rows)) if not _is_blank(rows[i])]
     if sideways or not below:
-        return Heading(names, at + 1)
+        return Heading(names, at, at + 1)
     body, end, notices = Body([rows[i] for i in below], names), at + 1, []
     if second := _second_row(rows, at, body, wanted):
-        top, names = second
-        end = top + 2
+        at, names = second
+        end = at + 2
         example = names[max(body.numeric & set(range(len(names))), default=0)]
-        both = f"rows {numbers[top]} and {numbers[top + 1]}"
+        both = f"rows {numbers[at]} and {numbers[at + 1]}"
         notices.append(f"Read {both} as one header, with names such as {example!r}.")
     first = next((i for i in below if i >= end), None)
     if first is not None and body.is_units(rows[first]):
         units = listing(dict.fromkeys(filter(None, map(str.strip, rows[first]))))
         notices.append(f"Passed over row {numbers[first]} as a row of units: {units}.")
         end = first + 1
-    return Heading(names, end, tuple(notices))
+    return Heading(names, at, end, tuple(notices))
 
 
 def joined(upper: Row, lower: Row, numeric: Iterable[int], wanted: Sequence[str]) -> list[str]:

@@ -34,6 +34,8 @@ def transposed(table: RawTable, wanted: Sequence[str], mark: str | None) -> RawT
             yield Chunk(columns, numbers, fraction).without_blank_rows()
 
     notices = [*table.notices, _NOTICE, *heading.notices]
+    if any(map(any, head[table.data_columns.start : heading.start])):
+        notices.append(f"Passed over all that is left of column {heading.start + 1}, the names.")
     return RawTable(heading.names, chunks, not heading.names[0], notices)
 
 
