@@ -31,7 +31,10 @@ def test_every_route_names_one_cell_in_pythons_terms(table, route):
         routes[route]()
     error = pickle.loads(pickle.dumps(caught.value))
     assert error.cause == "Row 4, column RW is 0, which has no logarithm."
-    assert (error.cell, error.options) == (Cell(4, "RW"), [Option("missing", 0)])
+    assert (error.cell, error.options) == (
+        Cell(4, "RW"),
+        [Option("missing", 0), Option("below_limit", 0)],
+    )
     assert str(error) == f"{error.cause} {error.remedy}"
     assert "missing=0" in error.remedy
 

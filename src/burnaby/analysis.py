@@ -1,9 +1,11 @@
 """The main job: from a table of specimens to an answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from burnaby.core.metric import Shrinkage
@@ -14,7 +16,7 @@ from burnaby.inference.findings import Findings
 from burnaby.inference.streamed import gather
 from burnaby.inference.testing import run_tests
 from burnaby.io.options import Choices, ReadOptions
-from burnaby.io.specimens import read_training
+from burnaby.io.reading import read_training
 from burnaby.io.writing import PathLike, make_folder, paths_among, whole_file
 from burnaby.model.composition import identify_unknowns
 from burnaby.model.fitting import fit_rule
@@ -27,7 +29,7 @@ from burnaby.report.spreadsheets import write_xlsx
 from burnaby.report.summary import summary
 from burnaby.report.tables import all_tables
 from burnaby.report.terminal import paragraph
-from burnaby.spec.checks import Given, Seed, require_choice
+from burnaby.spec.checks import Given, Seed, require_choice, require_count
 from burnaby.spec.ignore import Covariate, Factor, Ignore, Slope
 from burnaby.spec.model_spec import ModelSpec, Priors
 from burnaby.validation.accuracy import Tally
@@ -205,6 +207,8 @@ def analyze(
     changed = (k for k, v in given.items() if k != "table" and repr(v) != repr(defaults.get(k)))
     options = {name: source_of(given[name]) for name in changed}
     check_test(test, alpha)
+    if min_group is not None:
+        require_count(min_group, "The least size of a group")
     spec = ModelSpec.of(ignore, log, rule, priors, shrinkage, None, select, select_most)
     if unnamed := [term for term in spec.terms(Slope) if term.name is None]:
         raise InputError(f"Give {type(unnamed[0]).__name__} the name of a column of the table.")
@@ -217,6 +221,9 @@ def analyze(
         unit=unit,
         covariates=[str(term.name) for term in spec.terms(Covariate)],
         factors=[str(term.name) for term in spec.terms(Factor)],
+        where=where,
+        merge=merge,
+        states=spec.transform.invert(np.array([0.0, 1.0])).tolist(),
         options=ReadOptions.of(
             sheet,
             encoding,
@@ -230,7 +237,9 @@ def analyze(
         ),
     )
     with progress("Reading") as specimens.progress:
-        dataset, provenance, unlabelled = read_table(specimens, spec, unit)
+        dataset, provenance, unlabelled = read_table(specimens, spec, min_group)
+    cell_rules, unit = specimens.numbers.rules, provenance.unit
+    spec = spec.with_powers(dict.fromkeys(cell_rules.states, 0))
     fit = fit_rule(dataset.summary, spec)
     scheme = choose_scheme(fit, dataset, folds, unit)
     tests = run_tests(fit, dataset, test, alpha, permutations, rng)
@@ -244,7 +253,7 @@ def analyze(
     held = validation.sample
     if scheme.folds and not (folds or unit or sample.is_whole):
         held = held_out_sample(fit, sample)  # an estimator has no more, and must get this model
-    model = calibrated(fit, held, provenance.id, paths_among(table))
+    model = replace(calibrated(fit, held, provenance.id, paths_among(table)), cell_rules=cell_rules)
     unknowns = identify_unknowns(model, unlabelled, provenance.n_unlabelled)
     parts = tests, scheme, validation, unknowns, gathered, options
     return Analysis(model, fit, dataset, provenance, *parts)

@@ -26,7 +26,8 @@ def analyze(run):
 
     def analyze(table, *options):
         table.to_csv("t.csv", index=False)
-        code, out, err = run(*ANALYZE, "--test", "rao", "--save", "m.json", "--json", *options)
+        test = () if "--test" in options else ("--test", "rao")
+        code, out, err = run(*ANALYZE, *test, "--save", "m.json", "--json", *options)
         assert code == 0, err
         return json.loads(out, parse_constant=pytest.fail)
 
@@ -74,7 +75,7 @@ def table_of(record, name):
         (X * [1e6, 1, 1, 1], ""),
         (X + 1e8, ""),
         (X.assign(flat=7, near=[0.1 + 0.2, 0.3] * 75), "flat, near: the same in every specimen"),
-        (X.assign(code=np.repeat([0.1, 0.2, 0.3], 50)), "code: constant within each group"),
+        (X.assign(code=np.repeat([0.1, 0.2, 0.3], 50)), "a code for the group: code"),
         (X.assign(both=X.iloc[:, 0] + X.iloc[:, 1]), "both: it is computed from Sepal.Length"),
     ],
     ids=["tiny", "mixed units", "offset", "constant", "separator", "sum"],
@@ -195,7 +196,8 @@ def test_folds_keep_each_animal_whole(analyze, folds):
     rng, animal = np.random.default_rng(0), np.arange(24).repeat(5)
     values = rng.normal(size=(24, 20))[animal] + 0.05 * rng.normal(size=(120, 20))
     table = frame(values, animal % 2, animal=[f"a{each}" for each in animal])
-    assert analyze(table, *folds)["cv_accuracy"] > 0.9
+    assert analyze(table, "--exclude", "animal", *folds)["cv_accuracy"] > 0.9
+    assert analyze(table, *folds)["unit"] == "animal"
     assert analyze(table, "--unit", "animal", *folds)["cv_accuracy"] < 0.7
 
 

@@ -14,8 +14,8 @@ from burnaby.errors import InputError, Option
 from burnaby.io import delimited, transposing
 from burnaby.io.names import Header
 from burnaby.io.options import ReadOptions
+from burnaby.io.reading import read_training, read_unknowns
 from burnaby.io.sources import open_table
-from burnaby.io.specimens import read_training, read_unknowns
 from burnaby.io.table import as_text
 
 read_excel = partial(pd.read_excel, engine="openpyxl")

@@ -10,7 +10,7 @@ import pytest
 from burnaby.errors import InputError
 from burnaby.io import table as tables
 from burnaby.io.options import ReadOptions
-from burnaby.io.specimens import read_directions, read_training, read_unknowns
+from burnaby.io.reading import read_directions, read_training, read_unknowns
 
 CRABS = files("burnaby") / "datasets" / "crabs.csv"
 MEASURED = ("FL", "RW", "CL", "CW", "BD")
@@ -73,14 +73,14 @@ def test_choosing_columns(choice, expected):
         ({"columns": "FLL"}, "Did you mean 'FL'"),
         ({"columns": "BD:FL"}, "backwards"),
         ({"columns": "group,FL"}, "is the group"),
-        ({"columns": "sex,FL"}, "Row 2, column 'sex'.*rest of the column"),
+        ({"columns": "group,FL", "group": "sp"}, "Row 2, column 'group'.*rest of the column"),
         ({"covariates": ["sex"]}, "factor"),
         ({"exclude": "FL:BD"}, "no numeric columns"),
     ],
 )
 def test_bad_choices(choice, message):
     with pytest.raises(InputError, match=message):
-        only(read_training(CRABS, group="group", **choice))
+        only(read_training(CRABS, **{"group": "group"} | choice))
 
 
 def test_any_name_works_and_the_frame_is_untouched():
@@ -192,12 +192,12 @@ def test_columns_are_chosen_from_every_batch(monkeypatch, cells):
     frame.loc[0, "note"] = "lost"
     table = read_training(frame, group="g")
     assert table.columns == ("x", "late", "code at first", "counts at first")
-    assert [notice.split(".")[0].removeprefix("Left out as ") for notice in table.notices] == [
-        "mostly text: note",
-        "empty: never",
-        "a code for the group: code",
-        "a row counter: shuffled, within",
-    ]
+    assert table.unused == {
+        "mostly text": ["note"],
+        "empty": ["never"],
+        "a code for the group": ["code"],
+        "a row counter": ["shuffled", "within"],
+    }
 
 
 def test_a_final_period_or_full_width_does_not_make_a_group():

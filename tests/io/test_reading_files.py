@@ -26,7 +26,7 @@ from burnaby.errors import InputError
 from burnaby.io import table as tables
 from burnaby.io import workbook
 from burnaby.io.options import ReadOptions
-from burnaby.io.specimens import read_training, read_unknowns
+from burnaby.io.reading import read_training, read_unknowns
 
 HEADER = ["id", "g", "x", "y"]
 ROWS = [HEADER, [11.0, 1.0, 3.741, 2], [12.0, 2.0, 0.1 + 0.7, 7]]

@@ -6,7 +6,7 @@ import pytest
 from burnaby.errors import InputError, Option
 from burnaby.io import delimited
 from burnaby.io.options import ReadOptions
-from burnaby.io.specimens import read_training
+from burnaby.io.reading import read_training
 from burnaby.io.table import MOST_VARIABLES
 
 CLEAN = """id,species,length,depth
@@ -148,7 +148,7 @@ def test_rows_are_lines_of_the_file(read):
 @pytest.mark.parametrize("separator", [",", " "])
 def test_batches_agree_with_the_first(read, monkeypatch, separator):
     monkeypatch.setattr(delimited, "CHUNK_CELLS", 60)
-    lines = [f'{"Aa" if i < 40 else "AA"},{i}.5,"x\ny"' for i in range(100)]
+    lines = [f'{"Aa" if i < 40 else "Aa."},{i}.5,"x\ny"' for i in range(100)]
     text = "\n".join(["species,x,note", *lines]).replace(",", separator)
     table, batches = read(text)
     assert len(batches) > 3

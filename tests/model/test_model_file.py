@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from samples import DATA, frame, groups
+from samples import CRAB_COLUMNS, DATA, frame, groups
 
 import burnaby as bb
 
@@ -64,6 +64,11 @@ def test_only_a_version_1_file_that_overflags_says_so(recwarn, name):
         ({"counts": [0, 0, 0, 0]}, "too small"),
         ({"within": {"rooted": False, "values": (-np.eye(5)).tolist()}}, "negative"),
         ({"within": {"rooted": False, "values": np.zeros((5, 5)).tolist()}}, "damaged"),
+        ({"columns": ["FL", "FL", "CL", "CW", "BD"]}, "names a column twice: FL"),
+        ({"means": np.diag([1e308, 1, 1, 1, 1])[:4].tolist()}, "a mean is too large"),
+        ({"means": np.diag([-1e200, 1, 1, 1, 1])[:4].tolist()}, "a mean is too large"),
+        ({"means": [[1e308, 1, 1, 1, 1]] * 4, "used": [1, 2, 3, 4]}, "a mean is too large"),
+        ({"counts": [1e308, 50, 50, 50]}, "counts[0]"),
         ({"log": "yes"}, "Expected `bool`"),
     ],
 )
@@ -102,3 +107,61 @@ def test_an_input_is_never_overwritten(run, tmp_path):
     with pytest.raises(ValueError, match="already an input"):
         bb.analyze(table, group="group").model.save(table)
     assert table.read_bytes() == before
+
+
+CRABS = bb.datasets.crabs()
+LONE = CRABS.index == 7
+HALVES = np.where(CRABS.index % 2, "a", "b")
+
+
+def crab_model(site, term, table=CRABS):
+    options = {"columns": CRAB_COLUMNS, "ignore": term, "test": "rao"}
+    return bb.analyze(table.assign(site=site), group="group", **options).model
+
+
+def test_the_span_of_the_slopes_alone_gives_a_lone_specimen_away():
+    """Why saving is refused, and the slope is not merely scaled or turned."""
+    rule = crab_model(np.where(LONE, "lone", "a"), bb.Factor("site", 1)).rule
+    direction = rule.estimated[0] / np.linalg.norm(rule.estimated[0])
+    mean = CRABS.loc[CRABS["group"] == CRABS.loc[7, "group"], CRAB_COLUMNS].mean().to_numpy()
+    line = mean + np.linspace(-40, 40, 80_001)[:, None] * direction
+    roundest = line[np.abs(line - line.round(1)).max(axis=1).argmin()]
+    assert_allclose(roundest.round(1), CRABS.loc[7, CRAB_COLUMNS].to_numpy(float))
+
+
+@pytest.mark.parametrize(
+    ("site", "term", "named"),
+    [
+        (np.where(LONE, "lone", "a"), bb.Factor("site", 1), "of site = lone, which"),
+        (np.where(LONE, "lone", HALVES), bb.Factor("site", 2), "of site = lone, which"),
+        (np.where(LONE | (CRABS["sp"] != CRABS["sp"][7]), "x", "y"), bb.Factor("site", 1), "= x"),
+        (LONE + 1.0, bb.Covariate("site", 1), "of site, which"),
+    ],
+)
+def test_a_model_that_would_reveal_a_specimen_is_not_saved(tmp_path, site, term, named):
+    model = crab_model(site, term).with_priors("proportional")
+    with pytest.raises(bb.InputError, match=f"would reveal a specimen.*{named}"):
+        model.save(tmp_path / "m.json")
+    assert list(tmp_path.iterdir()) == []
+    assert model.classify(CRABS)["predicted"].notna().all()
+
+
+def test_a_wide_model_that_would_reveal_a_specimen_is_not_saved(tmp_path):
+    X, y = groups(np.random.default_rng(0), p=90)
+    table = frame(X, y, site=["lone", *"ab" * 37])
+    options = {"group": "group", "ignore": bb.Factor("site"), "folds": 5}
+    with pytest.raises(bb.InputError, match="site = lone"):
+        bb.analyze(table, **options).model.save(tmp_path / "m.json")
+    bb.analyze(table[1:], **options).model.save(tmp_path / "m.json")  # as the remedy says
+    assert len(bb.load(tmp_path / "m.json").rule.estimated) == 1
+
+
+@pytest.mark.parametrize(("shift", "n_slopes"), [(0, 0), (3, 1)])
+def test_a_lone_level_whose_slope_is_not_removed_is_saved_and_not_shown(tmp_path, shift, n_slopes):
+    table = CRABS.assign(RW=CRABS["RW"] + shift * (HALVES == "a"))
+    crab_model(np.where(LONE, "lone", HALVES), bb.Factor("site"), table).save(tmp_path / "m.json")
+    slopes = bb.load(tmp_path / "m.json").rule.estimated
+    residual = (table[CRAB_COLUMNS] - table.groupby("group")[CRAB_COLUMNS].transform("mean")).loc[7]
+    cosines = slopes @ residual / np.linalg.norm(slopes, axis=1) / np.linalg.norm(residual)
+    assert len(slopes) == n_slopes
+    assert (np.abs(cosines) < 0.9).all()

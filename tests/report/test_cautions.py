@@ -25,10 +25,20 @@ def test_a_sound_analysis_has_none(table):
     assert cautions(table) == []
 
 
-def test_a_perfect_separator(table):
-    assert cautions(table.assign(code=0.5 * table["group"])) == [
-        "Left out code: constant within each group but different between them. Such a perfect "
-        "separator is probably a code for the group."
+def test_a_label_that_may_be_a_group(table):
+    labels = np.where(table.index % 10, np.array(["EU", "SA"])[table["group"]], "NA")
+    assert cautions(table.assign(group=labels)) == [
+        "Rows labelled 'NA' in 'group' were not given a group of their own. If they are groups, "
+        "give exact_labels=True."
+    ]
+
+
+def test_groups_that_are_lost(table):
+    table.loc[:1, ["group", "x0"]] = 2, np.nan
+    table.loc[2:3] = np.nan, np.nan, np.nan, np.nan, 3
+    assert cautions(table) == [
+        "These groups were left out, as they have no measurements: 3.",
+        "These groups were left out, as they have no complete row: 2.",
     ]
 
 

@@ -110,7 +110,9 @@ def test_units_keep_accuracy_at_chance_and_the_test_at_its_level(ignore):
         X = rng.normal(size=(20, 5))[unit] + 0.3 * rng.normal(size=(100, 5))
         table = frame(X + 5 * age[:, None] * bool(ignore), unit % 2, site=unit, age=age)
         options = {"group": "group", "columns": "x0:x4", "ignore": ignore, "test": "rao"}
-        results = bb.analyze(table, **options), bb.analyze(table, unit="site", folds=5, **options)
+        # Either column would be found to be the unit.
+        rows_alone = bb.analyze(table, exclude=["site", "age"], **options)
+        results = rows_alone, bb.analyze(table, unit="site", folds=5, **options)
         found.append([(r.validation.accuracy, r.dimensionality.n_dimensions) for r in results])
     naive, whole = np.mean(found, axis=0)
     assert (naive > [0.6, 0.6]).all()

@@ -1,14 +1,13 @@
 """`burnaby analyze` and `burnaby demo`."""
 
-import shlex
-import sys
 from dataclasses import replace
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from burnaby import analysis, datasets
 from burnaby.cli import parsing
+from burnaby.cli.command import file_word, shareable
 from burnaby.cli.options import (
     Alpha,
     BelowLimit,
@@ -26,7 +25,7 @@ from burnaby.cli.streams import tell
 from burnaby.errors import InputError, Message
 from burnaby.io.writing import check_output, paths_among, whole_file
 from burnaby.report.equations import classification_equations
-from burnaby.report.flags import as_flag
+from burnaby.report.flags import as_flag, quoted
 from burnaby.report.records import dumps
 from burnaby.report.simulations import plan_record, plan_text
 from burnaby.report.summary import summary
@@ -37,12 +36,14 @@ from burnaby.spec.ignore import Growth
 
 
 def analyze(
+    context: Context,
     file: Annotated[
         str, Argument(help="A table with one row per specimen, or - for standard input.")
     ],
     group: Annotated[str, Option(metavar="COLUMN", help="The column of group labels.")],
     columns: Annotated[
-        str | None, Option(metavar="A,B,C:F", help="The measurements. Default: numeric columns.")
+        list[str] | None,
+        Option(metavar="A,B,C:F", help="The measurements. Default: numeric columns."),
     ] = None,
     exclude: Annotated[
         list[str] | None, Option(metavar="A,B,C:F", help="Columns to leave out.")
@@ -139,7 +140,7 @@ def analyze(
     result = analysis.analyze(
         file,
         group=group,
-        columns=columns,
+        columns=",".join(columns) if columns else None,
         exclude=",".join(exclude) if exclude else (),
         id=id,
         unit=unit,
@@ -179,7 +180,7 @@ def analyze(
     if save:
         result.model.save(save)
     if report:
-        result.to_html(report, command=shlex.join(["burnaby", *sys.argv[1:]]))
+        result.to_html(report, command=shareable(context))
     if tables:
         result.to_excel(tables)
     if figures:
@@ -210,11 +211,12 @@ def demo(
             raise InputError(f"{data} exists and holds something else. Choose another name.")
         with whole_file(copy) as file:
             file.write(example)
-    options = ["--group", "group", "--columns", "FL:BD", "--log", "--ignore", "growth"]
-    tell(command := shlex.join(["burnaby", "analyze", data or str(datasets.CRABS), *options]), "$ ")
+    options = "--group group --columns FL:BD --log --ignore growth"
+    tell(f"burnaby analyze {quoted(data or str(datasets.CRABS))} {options}", "$ ")
     result = analysis.analyze(
         datasets.CRABS, group="group", columns="FL:BD", log=True, ignore=Growth()
     )
     print(summary(result), flush=True)
-    result.to_html(report, command=command)
+    name = file_word(data or datasets.CRABS.name)
+    result.to_html(report, command=f"burnaby demo --data {name}\nburnaby analyze {name} {options}")
     tell(f"The report, with figures, is in {target}", "")

@@ -6,6 +6,7 @@ import typer
 
 from burnaby import __version__
 from burnaby.cli import analyze, classify, simulate
+from burnaby.cli.command import Command
 
 app = typer.Typer(
     add_completion=False,
@@ -13,11 +14,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(analyze.demo)
-app.command()(analyze.analyze)
-app.command()(classify.classify)
-app.command()(simulate.simulate)
-app.command()(simulate.plan)
+for function in analyze.demo, analyze.analyze, classify.classify, simulate.simulate, simulate.plan:
+    app.command(cls=Command)(function)
 
 
 def _version(asked: bool) -> None:

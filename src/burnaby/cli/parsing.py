@@ -1,11 +1,12 @@
 """Options whose text stands for a Python value."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from burnaby.core.growth import AXES
 from burnaby.core.metric import Shrinkage
 from burnaby.errors import InputError, listing
-from burnaby.io.specimens import read_directions
+from burnaby.io.reading import read_directions
 from burnaby.spec.ignore import Covariate, Directions, Factor, Growth, Size, Term
 from burnaby.spec.model_spec import Priors
 from burnaby.spec.powers import Powers
@@ -29,6 +30,9 @@ def terms(texts: Iterable[str], powers: Sequence[str]) -> list[Term]:
         given = {name.strip(): float(value) for name, value in pairs}
     except ValueError:
         raise InputError(f"--power takes COLUMN=NUMBER, not {listing(powers)}.") from None
+    counts = Counter(each.strip() for names, _ in pairs for each in names.split(","))
+    if twice := listing(repr(name) for name, count in counts.items() if count > 1):
+        raise InputError(f"--power names {twice} more than once.", "Give each column one power.")
     found = [_term(text, given or None) for text in texts]
     if given and not any(isinstance(term, Size) for term in found):
         raise InputError("--power goes with --ignore size. Growth finds each column's own slope.")

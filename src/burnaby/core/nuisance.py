@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, Ints, descending_eigh, project_off, signed
+from burnaby.core.arrays import Floats, Ints, descending_eigh, project_off, signed, squared_norms
 from burnaby.core.complement import complement
 from burnaby.core.growth import Axis, GrowthAxes, growth_axes
 from burnaby.core.moments import Moments
@@ -15,6 +15,8 @@ from burnaby.errors import InputError
 
 SLOPE_ALPHA = 0.05
 CLOSEST_TO_ONE = 1 - 1e-13  # for a squared correlation, so that its root stays finite
+REVEALING_SHARE = 0.5  # of a specimen's own variation, if the slopes hold more
+COUNT_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,24 @@ def estimate_slopes(
         regressors, found = descending_eigh(scaled @ scaled.T)[1] @ regressors, np.array(available)
     count = max(int(found), least) if is_tested else least
     return Nuisance(known, regressors, regressors @ cross[:, :p], count, GrowthAxes.none(p))
+
+
+def revealing(nuisance: Nuisance, moments: Moments) -> Ints:
+    """The covariates through which the removed slopes give away a single specimen.
+
+    If an indicator sets just one row apart from its group, the slope on it is that row's residual.
+    Nothing hides it: the rule shows the span of the slopes by ignoring it, and the specimen is the
+    point of that span at which every measurement is a round number.
+    """
+    if not nuisance.n_slopes:
+        return np.zeros(0, int)
+    p = nuisance.known.shape[1]
+    means, scatter = moments.means[:, p:], moments.within.rows(slice(p, None))[:, p:]
+    shares, squares = np.abs(means - means.round()), scatter.diagonal()
+    is_lone = np.abs(moments.weights @ shares - 1) < COUNT_ROUNDING
+    is_indicator = np.abs(moments.weights @ (shares * (1 - shares)) - squares) < COUNT_ROUNDING
+    held = squared_norms(scatter @ nuisance.regressors[: nuisance.n_slopes].T)
+    return np.flatnonzero(is_lone & is_indicator & (held > REVEALING_SHARE * squares))
 
 
 def established_slopes(explained: Floats, m: int, dof: float) -> tuple[Floats, Ints]:

@@ -10,13 +10,15 @@ from burnaby.errors import InputError, Message, Option, listing
 from burnaby.io.specimens import Batch
 
 MOST_PATTERNS = 20_000  # of gaps, kept to work out which columns to exclude
+SMALL_GROUP = 5  # rows. A group with fewer is not worth dropping measurements for
 
 
 class Census:
-    def __init__(self, measurements: Sequence[str], unit: str | None) -> None:
-        self._measurements, self._unit = measurements, unit
+    def __init__(self, measurements: Sequence[str], group: str, unit: str | None) -> None:
+        self._measurements, self._group, self._unit = measurements, group, unit
         self.n_read = self.n_unlabelled = 0
         self.complete, self.incomplete = Counter[object](), Counter[object]()
+        self.unmeasured = Counter[object]()  # rows without a single measurement
         self._patterns = Counter[tuple[object, bytes]]()
 
     def add(self, batch: Batch, missing: Mask) -> Mask:
@@ -30,40 +32,54 @@ class Census:
         self.n_read += len(group)
         self.n_unlabelled += int((~labelled).sum())
         labels = group.categories.tolist()
-        for counter, rows in (self.complete, ~broken), (self.incomplete, broken):
+        is_empty = np.zeros_like(broken)
+        is_empty[broken] = missing[broken, : len(self._measurements)].all(axis=1)
+        kinds = ~broken, broken & ~is_empty, is_empty
+        for counter, rows in zip(
+            (self.complete, self.incomplete, self.unmeasured), kinds, strict=True
+        ):
             counts = np.bincount(group.codes[labelled & rows], minlength=len(labels))
-            counter += Counter(dict(zip(labels, counts.tolist(), strict=True)))
-        lost = np.flatnonzero(labelled & broken)
+            counter.update(
+                {label: n for label, n in zip(labels, counts.tolist(), strict=True) if n}
+            )
+        lost = np.flatnonzero(labelled & broken & ~is_empty)
         self.gaps += missing[lost].sum(axis=0)
         if len(self._patterns) < MOST_PATTERNS:
             self._patterns.update((labels[group.codes[i]], missing[i].tobytes()) for i in lost)
         usable: Mask = labelled & ~broken
         return usable
 
+    @property
+    def _lost_groups(self) -> list[object]:
+        return [label for label in self.incomplete | self.unmeasured if label not in self.complete]
+
     def check(self) -> None:
         """Stop if the gaps cost a whole group or most rows, and say what to do."""
         lost, kept = self.incomplete.total(), self.complete.total()
+        if not lost + kept and self.unmeasured:
+            raise InputError("No row with a group has any of the measurements.")
         if not lost + kept:
             raise InputError(
                 "No row has a group.", "Check that ", Option("group"), " names the right column."
             )
-        gone = [label for label in self.incomplete if label not in self.complete]
-        if not gone and lost <= kept:
+        gone = [each for each in self._lost_groups if self.incomplete[each] >= SMALL_GROUP]
+        if not gone and lost <= kept and (len(self.complete) > 1 or not self._lost_groups):
             return
         cost = f"{lost:,} of the {lost + kept:,} labelled rows"
         cost += f", and the whole of {listing(gone)}" if gone else ""
+        cause = f"Leaving out incomplete rows would lose {cost}."
         drop = self._to_exclude()
+        if gone and len(self.complete) > 1 and len(drop) > len(self._measurements) / 2:
+            rest = Option("where", f"{self._group}!={','.join(map(str, gone))}")
+            if sum(self.incomplete[label] for label in self.complete) <= kept:
+                raise InputError(cause, "To compare the other groups, add ", rest, ".")
         measured = [name for name in drop if name in self._measurements]
+        if len(measured) == len(self._measurements):
+            raise InputError(cause, "The groups share too few measurements. Fill the gaps.")
         others = " and ".join(f"do without {name}" for name in drop if name not in measured)
         advice: list[str | Option] = [others]
-        if len(measured) == len(self._measurements):
-            advice = [
-                "fill the gaps, or mark the groups that were not measured with ",
-                Option("unknown"),
-            ]
-        elif measured:
+        if measured:
             advice = ["add ", Option("exclude", measured), f" and {others}" if others else ""]
-        cause = f"Leaving out incomplete rows would lose {cost}."
         raise InputError(cause, "To keep most of every group, ", *advice, ".")
 
     def _to_exclude(self) -> list[str]:
@@ -77,12 +93,35 @@ class Census:
         while True:
             broken = gaps[:, ~dropped].any(axis=1)
             short = np.bincount(codes, counts * broken) > sizes / 3
+            short &= (sizes >= SMALL_GROUP) | (sizes.max() < SMALL_GROUP)
             if not short.any():
                 return list(self.columns[dropped].tolist())
             dropped[((counts * short[codes] / sizes[codes]) @ gaps * ~dropped).argmax()] = True
 
     @property
+    def cautions(self) -> list[str]:
+        reasons = {
+            "no measurements": [each for each in self._lost_groups if not self.incomplete[each]],
+            "no complete row": [each for each in self._lost_groups if self.incomplete[each]],
+        }
+        return [
+            f"These groups were left out, as they have {reason}: {listing(labels)}."
+            for reason, labels in reasons.items()
+            if labels
+        ]
+
+    @property
     def notices(self) -> list[str]:
+        notices = self.cautions + self._of_gaps()
+        if groups := listing(
+            f"{label} {count:,}" for label, count in self.unmeasured.most_common()
+        ):
+            notices.append(
+                f"Left out {self.unmeasured.total():,} row(s) with no measurements: {groups}."
+            )
+        return notices
+
+    def _of_gaps(self) -> list[str]:
         if not self.incomplete:
             return []
         groups = listing(f"{label} {count:,}" for label, count in self.incomplete.most_common())

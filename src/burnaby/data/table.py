@@ -1,6 +1,6 @@
 """A table's rows: held in memory if they are few, and otherwise read again at need."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,12 +9,13 @@ import pandas as pd
 from burnaby.core.arrays import Mask
 from burnaby.data.arrays import rows_of
 from burnaby.data.census import Census
+from burnaby.data.copies import near_copies
 from burnaby.data.dataset import Dataset
 from burnaby.data.limits import keeps_groups
 from burnaby.data.moments import GroupMoments, summarise
 from burnaby.data.outliers import wild_value
 from burnaby.data.rows import Rows, joined
-from burnaby.errors import InputError
+from burnaby.errors import InputError, Option, listing
 from burnaby.io.specimens import Batch, Specimens
 from burnaby.spec.model_spec import ModelSpec
 
@@ -32,18 +33,28 @@ class Provenance:
     n_read: int
     n_incomplete: int
     n_unlabelled: int
+    unused: dict[str, list[str]]  # the columns that were passed over, by the reason
     cautions: list[str]
     notices: list[str]
 
 
 def read_table(
-    specimens: Specimens, spec: ModelSpec, unit: str | None
+    specimens: Specimens, spec: ModelSpec, min_group: int | None, small: Sequence[object] = ()
 ) -> tuple[Dataset, Provenance, list[Batch]]:
-    """One pass gives the reference, and the unlabelled rows unless they are too many to list."""
+    """One pass gives the reference, and the unlabelled rows unless they are too many to list.
+
+    If it finds groups that are too `small`, a second pass goes without them.
+    """
+
+    def batches() -> Iterator[Batch]:
+        for batch in specimens.batches():
+            yield batch.take(~pd.Series(batch.group).isin(small).to_numpy()) if small else batch
+
+    group, unit = str(specimens.group), specimens.unit
     summary: GroupMoments | None = None
-    census, is_held = Census(specimens.columns, unit), True
+    census, is_held = Census(specimens.columns, group, unit), True
     held, unlabelled, wild = list[Rows](), list[Batch](), list[str]()
-    for batch in specimens.batches():
+    for batch in batches():
         usable = census.add(batch, _gaps(batch))
         if census.n_unlabelled * len(specimens.columns) <= MOST_UNKNOWN_CELLS:
             unlabelled.append(batch.take(np.asarray(pd.isna(batch.group))))
@@ -52,17 +63,24 @@ def read_table(
         rows = _rows(batch, usable, specimens.columns, spec)
         layout = rows.layout | summary.layout if summary else rows.layout
         by_group = spec.is_quadratic or keeps_groups(census.complete.total(), layout)
+        found = wild_value(rows)  # of every batch, since it may refuse one
         summary = summary + summarise(rows, by_group) if summary else summarise(rows, by_group)
-        wild += wild_value(rows)  # of every batch, since it may refuse one
+        wild = wild or found
         is_held &= summary.moments.total * layout.width <= MOST_CELLS_HELD or summary.is_wide
         held = [*held, rows] if is_held else [rows]
+    labels = census.complete | census.incomplete | census.unmeasured
+    if few := [label for label in labels if census.complete[label] < (min_group or 0)]:
+        if len(labels) - len(few) < 2:
+            cause = f"Fewer than two groups have {min_group} complete specimens."
+            raise InputError(cause, "Lower ", Option("min_group"), ".")
+        return read_table(specimens, spec, None, few)
     census.check()
     assert summary is not None
     layout, n = summary.layout, census.complete.total()
 
     def reread() -> Iterator[Rows]:
         count = 0
-        for batch in specimens.batches():
+        for batch in batches():
             usable = np.asarray(pd.notna(batch.group)) & ~_gaps(batch).any(axis=1)
             if usable.any():
                 yield _rows(batch, usable, layout.columns, spec).recoded(layout)
@@ -72,9 +90,18 @@ def read_table(
 
     if census.n_unlabelled * (len(layout.columns) + 3 * len(layout.labels)) > MOST_UNKNOWN_CELLS:
         unlabelled = []
+    if is_held and not unit:
+        wild += near_copies(held[0])
     counts = census.n_read, census.incomplete.total(), census.n_unlabelled
-    notices = [*specimens.notices, *census.notices, *wild[:1]]
-    provenance = Provenance(str(specimens.group), specimens.id, unit, *counts, wild[:1], notices)
+    cautions = [
+        *(specimens.groups.cautions() if specimens.groups else []),
+        *census.cautions,
+        *wild,
+    ]
+    notices = [*specimens.notices, *census.notices, *wild]
+    if small:
+        notices.append(f"Left out these groups, as too small: {listing(small, 30)}.")
+    provenance = Provenance(group, specimens.id, unit, *counts, specimens.unused, cautions, notices)
     dataset = Dataset(summary, joined(held, layout), n, None if is_held else reread)
     return dataset, provenance, unlabelled
 

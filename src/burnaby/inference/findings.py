@@ -82,12 +82,18 @@ class Findings:
 
     @cached_property
     def column_cautions(self) -> list[str]:
-        return columns.separators(self.fit) + columns.suspects(self.fit)
+        return columns.suspects(self.fit)
+
+    @cached_property
+    def diagnostic_characters(self) -> dict[str, dict[float, list[object]]]:
+        """The columns that never vary within groups, with the groups that have each value."""
+        return columns.diagnostic_characters(self.fit)
 
     @property
     def notices(self) -> list[str]:
         """What was left out, merged or assumed on the way."""
-        texts = [*self.provenance.notices, *self.column_cautions, *columns.redundant(self.fit)]
+        texts = [*self.provenance.notices, *columns.separators(self.fit), *self.column_cautions]
+        texts += columns.redundant(self.fit)
         texts += [*self.validation.notices, *self.unlabelled.notices]
         return [worded(text, self.wording) for text in texts]
 

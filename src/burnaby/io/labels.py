@@ -1,90 +1,176 @@
 """Turn cells into the levels of a group, a unit or a factor."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from burnaby.errors import listing
+from burnaby.errors import InputError, Message, Option, listing
 from burnaby.io.names import fold
 from burnaby.io.numbers import holds_numbers, numeric_codes
 from burnaby.io.table import MISSING, Chunk, as_text, decoded
 
-_UNSURE = re.compile(r"unknown|unidentified|undetermined|indeterminate|(unk|indet)\.?|\?.*|.*\?\)?")
+FEWEST_IN_A_GROUP = 3  # rows; a spelling with fewer is a slip of the hand
+_PLACEHOLDER = re.compile(
+    r"(?i:unknown|un(identified|determined|assigned|classified|sexed|sure|certain|k|kn|id|det)\.?|"
+    r"indet(erminate|erminado)?\.?|not[ _](known|assigned|determined|identified|available)|missing|"
+    r"n\.[ad]\.?|n/d|desconocido|inconnu|unbekannt|\?.*|.*\?\)?)|nd|na|null|NULL"
+)
+_DASHES = {"-", "−", "–"}
+_KEEP_APART = Message("If they are groups, give ", Option("exact_labels", True), ".")
+
+
+def label_key(text: str) -> str:
+    """What is left when case, outer spaces, a final period or .0 and Unicode form are ignored."""
+    return re.sub(r"(?<=\d)[.,]0+$|\.$", "", fold(text))
+
+
+def is_code(text: str) -> bool:
+    """Whether case may carry meaning, as in Bb, m1 or AaBb."""
+    letters = "".join(filter(str.isalpha, text))
+    return 0 < len(letters) < 4 or bool(re.fullmatch(r"(?i)((\w)\2)+", letters))
 
 
 class Labels:
     """Reads one column, spelling each label as was commonest in the chunk that first had it.
 
-    Among groups, "unknown" or an uncertain label such as "M?" is no label.
+    Among groups, "unassigned" or an uncertain label such as "M?" is no label.
     """
 
     def __init__(
-        self, name: str, position: int, unknown: Sequence[str] = (), is_group: bool = False
+        self,
+        name: str,
+        position: int,
+        is_exact: bool = False,
+        is_group: bool = False,
+        unknown: Sequence[str] = (),
+        merged: Mapping[str, str] | None = None,
     ) -> None:
-        self.name, self.position, self._is_group = name, position, is_group
-        self._unknown = {fold(str(label)) for label in unknown}
+        self.name, self.position, self._is_exact, self._is_group = (
+            name,
+            position,
+            is_exact,
+            is_group,
+        )
+        self._unknown = {label_key(str(label)) for label in unknown}
         self._unknown_numbers = set(numeric_codes(unknown))
-        self._spelling: dict[str, str] = {}
+        self._merged = merged or {}
+        self._unmerged = set(self._merged) - set(self._merged.values())
+        self._seen, self._spelling = set[str](), dict[str, str]()
         self._variants: dict[str, set[str]] = defaultdict(set)
-        self._missing_words: set[str] = set()
-        self._unsure: set[str] = set()
+        self._placeholders = set[str]()
 
     def read(self, chunk: Chunk) -> pd.Categorical:
         """Return the labels, with sorted categories and NaN where there is none."""
-        encoded = pc.dictionary_encode(_plain(chunk.columns[self.position]), null_encoding="encode")
-        codes = np.asarray(encoded.indices)
-        found = encoded.dictionary.to_pylist()
-        labels = list(found)
-        for k in np.argsort(-np.bincount(codes), kind="stable").tolist():
+        column = chunk.columns[self.position]
+        encoded = pc.dictionary_encode(
+            as_text(column) if self._merged else _plain(column), null_encoding="encode"
+        )
+        codes, found = np.asarray(encoded.indices), encoded.dictionary.to_pylist()
+        self._seen.update(cell.strip() for cell in found if isinstance(cell, str))
+        labels, counts, spellings = list(found), np.bincount(codes), Counter[str]()
+        for k in np.argsort(-counts, kind="stable").tolist():
             labels[k] = self._label(found[k])
+            if isinstance(labels[k], str) and found[k].strip() not in self._merged:
+                spellings[found[k].strip()] += counts[k]
+        if self._is_group and not self._is_exact:
+            self._refuse_ambiguity(spellings)
         levels = sorted({label for label in labels if label is not None})
         rank = {label: k for k, label in enumerate(levels)}
         recode = np.array([rank.get(label, -1) for label in labels])
         return pd.Categorical.from_codes(recode[codes], categories=pd.Index(levels))
 
-    def notices(self) -> list[str]:
-        merged = [
-            f"{' and '.join(map(repr, sorted(variants)))} as {label!r}"
-            for label, variants in self._variants.items()
-        ]
-        notices = []
-        if merged:
-            notices.append(
-                f"Labels in {self.name!r} that differ only in case, spaces, a final period or "
-                f"Unicode form are one: read {listing(merged)}."
-            )
-        if self._missing_words:
-            words = listing(map(repr, sorted(self._missing_words)))
-            notices.append(f"Read {words} in {self.name!r} as missing, not as a label.")
-        if self._unsure:
-            notices.append(
-                f"Rows labelled {listing(map(repr, sorted(self._unsure)))} in {self.name!r} are "
-                "unknowns, and are not fitted. To make a group of such a label, rename it."
-            )
-        return notices
-
     def _label(self, cell: object) -> object:
         if not isinstance(cell, str):
             unknown = cell in self._unknown_numbers or fold(str(cell)) in self._unknown
             return None if unknown or cell != cell else cell
-        text, key = cell.strip(), fold(cell)
-        if key in self._unknown or text in ("", "?"):
+        text = self._after_merging(cell.strip())
+        if not text or label_key(text) in self._unknown:
             return None
-        if text in MISSING:
-            self._missing_words.add(text)
+        if self._is_exact:
+            return text
+        if self._is_placeholder(text):
+            self._placeholders.add(text)
             return None
-        usual = self._spelling.setdefault(key.removesuffix("."), cell)
-        if cell != usual:
-            self._variants[usual.strip()].add(cell)
-        if self._is_group and _UNSURE.fullmatch(fold(usual)):
-            self._unsure.add(usual.strip())
-            return None
-        return usual.strip()
+        usual = self._spelling.setdefault(label_key(text), re.sub(r"^(\d+)\.0+$", r"\1", text))
+        if text != usual:
+            self._variants[usual].add(text)
+        return usual
+
+    def _after_merging(self, text: str) -> str:
+        for old, new in self._merged.items():
+            is_exact = self._is_exact or (is_code(old) and old in self._seen)
+            if text == old or (not is_exact and label_key(text) == label_key(old)):
+                self._unmerged.discard(old)
+                return new
+        return text
+
+    def _is_placeholder(self, text: str) -> bool:
+        if text in _DASHES:  # beside +, it is a result
+            return "+" not in self._seen
+        if self._is_group and text.upper() in ("U", "I"):  # among sexes, unknown or indeterminate
+            others = {fold(each) for each in self._seen - MISSING} - {"u", "i"}
+            return others in ({"m", "f"}, {"male", "female"})
+        return text in MISSING or (self._is_group and bool(_PLACEHOLDER.fullmatch(text)))
+
+    def _refuse_ambiguity(self, spellings: Counter[str]) -> None:
+        if "+" in self._seen and self._placeholders & _DASHES:  # the + came in a later chunk
+            raise InputError(f"The labels in {self.name!r} include + and -.", _KEEP_APART)
+        for text, count in spellings.items():
+            usual = self._spelling.get(label_key(text), text)
+            differs_in_case = text != usual and text.casefold() == usual.casefold()
+            if differs_in_case and is_code(text) and count >= FEWEST_IN_A_GROUP:
+                raise InputError(
+                    f"The labels {usual!r} and {text!r} in {self.name!r} differ only in case.",
+                    Message(_KEEP_APART, " If they are one, give "),
+                    Option("merge", f"{usual}={text}"),
+                    ".",
+                )
+
+    def check(self) -> None:
+        """Once every row is read: a label to merge that never occurs is a slip."""
+        if self._unmerged:
+            raise InputError(
+                f"No row has {listing(map(repr, sorted(self._unmerged)))} in {self.name!r}.",
+                f"Its labels are {listing(sorted(self._seen), 20)}. Correct ",
+                Option("merge"),
+                ".",
+            )
+
+    def cautions(self) -> list[str]:
+        """Of what may have been a real group: a code like the others, or a code's other case."""
+        lengths = {len(label) for label in self._spelling.values() if label.isupper()}
+        lost = [text for text in self._placeholders if text.isupper() and len(text) in lengths]
+        joined = [
+            text
+            for usual, variants in self._variants.items()
+            for text in variants
+            if is_code(text) and text.casefold() == usual.casefold()
+        ]
+        if not self._is_group or not (doubtful := listing(map(repr, sorted(lost + joined)))):
+            return []
+        text = f"Rows labelled {doubtful} in {self.name!r} were not given a group of their own. "
+        return [Message(text, _KEEP_APART)]
+
+    def notices(self) -> list[str]:
+        notices: list[str] = []
+        if variants := [
+            f"{' and '.join(map(repr, sorted(texts)))} as {usual!r}"
+            for usual, texts in self._variants.items()
+        ]:
+            notices.append(
+                f"Labels in {self.name!r} that differ only in case, a final period or .0, or "
+                f"Unicode form are one: read {listing(variants)}."
+            )
+        if words := listing(map(repr, sorted(self._placeholders - {"?"}))):
+            text = f"Rows labelled {words} in {self.name!r} are unknowns, and are not fitted. "
+            missing = f"Read {words} in {self.name!r} as missing, not as a label."
+            notices.append(Message(text, _KEEP_APART) if self._is_group else missing)
+        return notices
 
 
 def _plain(column: pa.Array) -> pa.Array:

@@ -1,16 +1,18 @@
 """The one place where cells become numbers."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.compute import match_substring_regex as matches
 
-from burnaby.core.arrays import Floats, Ints
-from burnaby.errors import InputError, Message, Option
+from burnaby.core.arrays import Floats, Ints, Mask
+from burnaby.errors import Message, Option, listing
+from burnaby.io.names import fold
 from burnaby.io.options import ReadOptions
 from burnaby.io.table import MISSING, Chunk, as_text, cell_error, flags, is_text, text_at
 
@@ -18,7 +20,9 @@ _SLAB_CELLS = 100_000
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACERS = " '’\xa0\u202f"
 _THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2},\d{3}$"
-_DATE_OR_TIME = r"^(\d{4}-\d\d-\d\d|\d\d?:\d\d:\d\d)"
+# An amount below a limit, which the cell may state.
+_BELOW = r"^(?i:[<≤].*|b\.?d\.?l?\.?|b\.?l\.?[dq]\.?|lod|loq|below (lod|loq|detection.*))$"
+SHARE_OF_LIMIT = 0.65  # the usual stand-in, which distorts covariances least
 _STATE_THE_MARK = Message(
     Message("Give ", Option("decimal", ","), " if the comma is a decimal mark, "),
     Message("or ", Option("decimal", "."), " if it separates thousands."),
@@ -50,13 +54,20 @@ class Numbers:
     """Parses the columns of one table, all with the same decimal mark."""
 
     def __init__(self, names: Sequence[str], options: ReadOptions) -> None:
-        self._names = names
-        self._mark = options.decimal or "."
-        self._stated = options.decimal is not None
-        self._words = pa.array(
-            sorted(MISSING | {str(code).strip() for code in options.cells.missing})
+        self._names, self.rules = names, options.cells
+        self.mark, self._stated = options.decimal or ".", options.decimal is not None
+        low = {code.strip() for code in self.rules.below_limit}
+        self._words = pa.array(sorted((MISSING | {*map(str.strip, self.rules.missing)}) - low))
+        self._codes = np.array(numeric_codes(self.rules.missing))
+        self._low_words, self._low_codes = (
+            pa.array(low, pa.string()),
+            np.array(numeric_codes([*low])),
         )
-        self._codes = np.array(numeric_codes(options.cells.missing))
+        self.n_below_limit, self.n_texts = Counter[str](), Counter[str]()  # by column, in this pass
+
+    def is_number(self, text: str, in_this_table: bool = False) -> bool:
+        pattern = _pattern(self.mark, self._stated) if in_this_table else _ANY_NUMBER
+        return bool(matches(_tidy(pa.array([text])), pattern).true_count)
 
     def census(self, chunk: Chunk, positions: Sequence[int]) -> tuple[Ints, Ints]:
         """Count in each column the numbers, with either decimal mark, and the other entries."""
@@ -64,7 +75,7 @@ class Numbers:
         for span, cells in _slabs(chunk, positions):
             if is_text(cells) and all(self._plain(cells, mark) is None for mark in ".,"):
                 cells = self._blank_missing(_tidy(cells))
-                numeric = flags(matches(cells, _ANY_NUMBER))
+                numeric = flags(matches(cells, _ANY_NUMBER)) | self._is_below(cells)
                 present = flags(cells.is_valid())
             else:
                 cells = self._blank_missing(cells) if is_text(cells) else cells
@@ -82,7 +93,7 @@ class Numbers:
         points = commas = 0
         ambiguous: list[tuple[int, int]] = []
         for span, cells in slabs:
-            text = self._blank_missing(_tidy(cells))
+            text = pc.utf8_ltrim(self._blank_missing(_tidy(cells)), "<≤ ")
             point, comma = (flags(matches(text, _pattern(mark, False))) for mark in ".,")
             unsure = flags(matches(text, _THOUSANDS_OR_DECIMAL))
             points += int((point & ~comma).sum())
@@ -92,41 +103,94 @@ class Numbers:
                 ambiguous.append((i, positions[span.start + j]))
         if ambiguous and not points and not commas:
             raise cell_error(self._names, chunk, *ambiguous[0], "is ambiguous.", _STATE_THE_MARK)
-        self._mark = "," if commas > points else "."
+        self.mark = "," if commas > points else "."
 
-    def convert(self, chunk: Chunk, positions: Sequence[int]) -> Floats:
-        """Return rows × columns, NaN where missing and infinite where unreadable."""
+    def convert(self, chunk: Chunk, positions: Sequence[int]) -> tuple[Floats, Mask]:
+        """Return rows × columns, NaN where missing and infinite where unreadable.
+
+        Also which cells are below a detection limit. Each holds the limit stated, or NaN.
+        """
         values = np.empty((len(positions), len(chunk.rows)))
+        below = np.zeros(values.shape, dtype=bool)
         for span, cells in _slabs(chunk, positions):
-            values[span] = self._convert(cells).reshape(-1, len(chunk.rows))
-        return values.T
+            found, is_below = self._convert(cells)
+            values[span] = found.reshape(-1, len(chunk.rows))
+            if is_below is not None:
+                below[span] = is_below.reshape(-1, len(chunk.rows))
+        for k, j in enumerate(positions if self.rules.states else ()):
+            if states := self.rules.states.get(self._names[j]):
+                for i in np.flatnonzero(np.isinf(values[k])).tolist():
+                    values[k, i] = states.get(fold(text_at(chunk, i, j)), np.inf)
+        return values.T, below.T
 
-    def parse(self, chunk: Chunk, positions: Sequence[int], remedy: str) -> Floats:
-        """Convert, and refuse what is unreadable. `remedy` is offered for a column of text."""
-        values = self.convert(chunk, positions)
-        faults = np.isinf(values)
-        if faults.any():
-            i = int(faults.any(axis=1).argmax())
-            raise self._refusal(chunk, i, positions, values[i], remedy)
+    def parse(self, chunk: Chunk, positions: Sequence[int], is_reference: bool) -> Floats | None:
+        """Apply the rules for limits and text too. None if some cell is still unreadable."""
+        values, below = self.convert(chunk, positions)
+        names = [self._names[j] for j in positions]
+        if (is_bad := np.isinf(values)).any():
+            for i, k in np.argwhere(is_bad).tolist():
+                text = text_at(chunk, i, positions[k])
+                is_misspelt = self.is_number(text) and not self.is_number(text, in_this_table=True)
+                if is_misspelt or not self.rules.text_as_missing:
+                    return None
+                self.n_texts[names[k]] += 1
+            values[is_bad] = np.nan
+        if is_reference and (self.rules.below_limit or below.any()):
+            least = values.min(axis=0, where=values > 0, initial=np.inf).tolist()
+            limits = {name: x for name, x in zip(names, least, strict=True) if np.isfinite(x)}
+            self.rules = replace(self.rules, limits=limits | self.rules.limits)
+        for k in np.flatnonzero(below.any(axis=0)).tolist():
+            column, unstated = values[:, k], below[:, k] & np.isnan(values[:, k])
+            if unstated.any() and names[k] not in self.rules.limits:
+                fault, i = "is below a detection limit that is not known.", int(unstated.argmax())
+                raise cell_error(
+                    self._names, chunk, i, positions[k], fault, "State it, as in <0.06."
+                )
+            column[unstated] = self.rules.limits.get(names[k], np.nan)
+            column[below[:, k]] *= SHARE_OF_LIMIT
+            self.n_below_limit[names[k]] += int(below[:, k].sum())
         return values
 
-    def _convert(self, cells: pa.Array) -> Floats:
+    def notices(self) -> list[str]:
+        notices = []
+        if counts := listing(f"{name} {n:,}" for name, n in self.n_below_limit.items()):
+            notices.append(
+                f"Cells below a detection limit were read as {SHARE_OF_LIMIT} of that limit or, "
+                f"where none is stated, of the reference's least positive value: {counts}."
+            )
+        if counts := listing(f"{name} {n:,}" for name, n in self.n_texts.items()):
+            notices.append(f"Cells of text were read as gaps: {counts}.")
+        return notices
+
+    def _is_below(self, text: pa.Array) -> Mask:
+        return flags(matches(text, _BELOW)) | flags(pc.is_in(text, self._low_words))
+
+    def _convert(self, cells: pa.Array) -> tuple[Floats, Mask | None]:
+        below = None
         if holds_numbers(cells) or pa.types.is_boolean(cells.type):
             values = _floats(cells)
+        elif is_text(cells) and (plain := self._plain(cells, self.mark)) is not None:
+            values = plain
         else:
-            values = self._from_text(cells if is_text(cells) else as_text(cells))
-        if not self._codes.size:
-            return values
-        codes = self._codes.astype(np.float32) if cells.type == pa.float32() else self._codes
-        return np.where(np.isin(values, codes), np.nan, values)
+            text = self._blank_missing(_tidy(as_text(cells)))
+            below = self._is_below(text)
+            values = self._from_text(pc.replace_substring_regex(text, r"^[<≤]=?\s*", ""))
+            values = np.where(below & ~(np.isfinite(values) & (values > 0)), np.nan, values)
+        kind = np.float32 if cells.type == pa.float32() else np.float64
+        if self._codes.size:
+            values = np.where(np.isin(values, self._codes.astype(kind)), np.nan, values)
+        if self._low_codes.size:
+            is_coded = np.isin(values, self._low_codes.astype(kind))
+            values, below = (
+                np.where(is_coded, np.nan, values),
+                is_coded | (False if below is None else below),
+            )
+        return values, below
 
     def _from_text(self, text: pa.Array) -> Floats:
-        if (plain := self._plain(text, self._mark)) is not None:
-            return plain
-        text = self._blank_missing(_tidy(text))
-        text = pc.if_else(matches(text, _pattern(self._mark, self._stated)), text, "inf")
+        text = pc.if_else(matches(text, _pattern(self.mark, self._stated)), text, "inf")
         if self._stated:
-            text = pc.replace_substring_regex(text, f"[{_OTHER_MARK[self._mark]}{_SPACERS}]", "")
+            text = pc.replace_substring_regex(text, f"[{_OTHER_MARK[self.mark]}{_SPACERS}]", "")
         return _floats(_with_points(text))
 
     def _plain(self, text: pa.Array, mark: str) -> Floats | None:
@@ -145,32 +209,6 @@ class Numbers:
     def _blank_missing(self, text: pa.Array) -> pa.Array:
         missing = pc.is_in(text, self._words)
         return pc.if_else(missing, None, text) if missing.true_count else text
-
-    def _refusal(
-        self, chunk: Chunk, i: int, positions: Sequence[int], row: Floats, remedy: str
-    ) -> InputError:
-        faulty = [positions[k] for k in np.flatnonzero(np.isinf(row)).tolist()]
-        error = partial(cell_error, self._names, chunk, i, faulty[0])
-        text = text_at(chunk, i, faulty[0])
-        tidy = _tidy(pa.array([text]))
-        if matches(tidy, _pattern(self._mark, self._stated)).true_count:
-            return error("is infinite.", "Correct it, or leave the cell empty.")
-        if matches(tidy, _ANY_NUMBER).true_count:
-            cause = f"does not fit the decimal mark {self._mark!r} used for this table."
-            remedy = Message("Use one mark throughout, or state it with ", Option("decimal"))
-            return error(cause, remedy, " if there are thousands separators.")
-        if text == self._names[faulty[0]]:
-            return error("repeats the header.", "Delete that row.")
-        if not self.census(chunk, faulty[:1])[0][0] and len(chunk.rows) > 1:
-            return error("is not a number, nor is the rest of the column.", remedy)
-        if matches(tidy, _DATE_OR_TIME).true_count:
-            cause = "is a date or a time. A spreadsheet can make one of an entry such as 3.5."
-            return error(cause, "Format the cell as a number and type the measurement again.")
-        if i == 0 and len(faulty) > 1 and not np.isfinite(row).any():
-            remedy = "If it is a row of units, delete it or move the units into the header."
-            return error("is not a number, nor is any measurement in that row.", remedy)
-        advice = "Correct it, or give ", Option("missing", text), " if it marks a missing value."
-        return error("is not a number.", *advice, Message(" ", remedy) if remedy else "")
 
 
 def _slabs(chunk: Chunk, positions: Sequence[int]) -> Iterator[tuple[slice, pa.Array]]:

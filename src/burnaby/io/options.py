@@ -17,7 +17,7 @@ class CellRules:
     below_limit: tuple[str, ...] = ()  # codes for an amount too small to detect
     text_as_missing: bool = False
     limits: dict[str, float] = field(default_factory=dict)  # for cells that state none, by column
-    states: dict[str, tuple[str, str]] = field(default_factory=dict)  # the words for 0 and 1
+    states: dict[str, dict[str, float]] = field(default_factory=dict)  # of two-state text, by word
 
     def __or__(self, more: "CellRules") -> "CellRules":
         return replace(

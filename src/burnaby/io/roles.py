@@ -1,6 +1,5 @@
-"""Tell from the data which columns are measurements, and which only look like them."""
+"""Tell which columns are measurements, and which names the specimens."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
@@ -8,114 +7,83 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from burnaby.core.arrays import Ints
-from burnaby.errors import Message, Option, listing
-from burnaby.io.bookkeeping import GROUP_CODE, Bookkeeping, is_whole
+from burnaby.io import rules
 from burnaby.io.labels import Labels
 from burnaby.io.names import fold
 from burnaby.io.numbers import Numbers
-from burnaby.io.table import Chunk, RawTable, as_text, cell_error, flags, is_text
+from burnaby.io.survey import Survey
+from burnaby.io.table import MISSING, Chunk, RawTable, as_text, cell_error, flags, is_text
 
-_ID_NAME = re.compile(
-    r"id|.+[ _.-]id|(specimen|individual|indiv|sample|subject|voucher|accession|catalog(ue)?)"
-    r"[ _.-]?(id|no\.?|nr\.?|num|number|code|name)?"
-)
-_WITH_UNIT = r"^\s*[+-]?\d[\d.,]*[ \xa0]?([mckuµμ]?[mg][²³23]?|in|px|deg|°|%)\s*$"
+ROWS_JUDGED = 2_000  # of a column of fractions, which no later row could make a counter
+MOST_JUDGED = 1_000  # such columns. More are spectra or outlines, and are judged by name alone
 _SUMMARY_WORDS = ("total", "totals", "grand total", "subtotal", "sum", "mean", "average", "median")
+
+
+def judge_columns(
+    table: RawTable,
+    first: Chunk,
+    chunks: Iterable[Chunk],
+    numbers: Numbers,
+    positions: Sequence[int],
+    groups: Labels,
+) -> dict[int, str | None]:
+    """Why each column is not a measurement, or None if it is one.
+
+    Only what the first rows leave in doubt takes a pass through the rest of a long file.
+    """
+    if not positions:
+        return {}
+    found: dict[int, str | None] = {}
+    head = Chunk([each[:ROWS_JUDGED] for each in first.columns], first.rows[:ROWS_JUDGED], 0)
+    is_short = first.fraction == 1 and len(first.rows) <= ROWS_JUDGED
+    if len(positions) > MOST_JUDGED:
+        values, below = numbers.convert(head, positions)
+        are_fractions = (values > np.floor(values)).any(axis=0) & ~np.isinf(values).any(axis=0)
+        plain = np.compress(are_fractions & ~below.any(axis=0), positions)
+        found = {
+            j: None
+            for j in plain.tolist()
+            if not table.names[j][:1].isalpha() or not rules.is_suspect_name(table.names[j])
+        }
+        positions = [j for j in positions if j not in found]
+    survey = Survey(table, [head], numbers, positions, groups)
+    found |= rules.reasons(survey)
+    columns = survey.columns
+    doubtful = [j for j in positions if found[j] or columns[j].is_whole or columns[j].n_below_limit]
+    if doubtful and not is_short:
+        sure = [j for j in positions if j not in doubtful][:3]  # for a sorted column to go with
+        again = rules.reasons(Survey(table, chunks, numbers, [*doubtful, *sure], groups))
+        found |= {j: again[j] for j in doubtful}
+    return dict(sorted(found.items()))
+
+
+def two_states(
+    chunks: Iterable[Chunk], first: Chunk, numbers: Numbers, positions: Sequence[int]
+) -> dict[int, list[str]]:
+    """The words, in order, of those columns that hold just two and no numbers."""
+    head = Chunk([each[:ROWS_JUDGED] for each in first.columns], first.rows[:ROWS_JUDGED], 0)
+    n_numbers, n_words = numbers.census(head, positions)
+    worded = np.compress((n_numbers == 0) & (n_words > 0), positions).tolist()
+    words: dict[int, set[str]] = {j: set() for j in worded}
+    for chunk in chunks if words else ():
+        for j, seen in words.items():
+            cells = pc.unique(as_text(chunk.columns[j]))[:20].to_pylist()
+            seen.update(fold(cell) for cell in cells if cell not in MISSING)
+    return {j: sorted(seen) for j, seen in words.items() if len(seen) == 2}
 
 
 def find_id(table: RawTable, chunk: Chunk, numbers: Numbers, taken: Collection[int]) -> int | None:
     """Pick a column named as an id, else the first of all-distinct text, else the row names."""
     free = [j for j in range(len(table.names)) if j not in taken]
-    named = [j for j in free if _is_id(table.names[j], _id_decimals(table, chunk, j))]
-    if named:
+    if named := [j for j in free if rules.names_specimens(table.names[j])]:
         return max(named, key=lambda j: _all_distinct(chunk.columns[j]))
     text = [j for j in free if is_text(chunk.columns[j])]
     top = Chunk([chunk.columns[j][:20] for j in text], chunk.rows[:20], 0.0)
     for j, n_numbers, n_words in zip(text, *numbers.census(top, range(len(text))), strict=True):
-        if n_words > n_numbers and _all_distinct(chunk.columns[j]):
+        is_id = n_words > n_numbers or rules.is_named_as_id(table.names[j])
+        if is_id and table.names[j] != "index" and _all_distinct(chunk.columns[j]):
             return j
     return 0 if table.has_row_names else None
-
-
-def count_entries(
-    table: RawTable, chunk: Chunk, numbers: Numbers, positions: Sequence[int]
-) -> Ints:
-    """Count numbers, words, `_id_decimals` and cells with units: columns × 4, to add up."""
-    n_numbers, n_words = numbers.census(chunk, positions)
-    decimals, with_units = np.zeros((2, len(positions)), dtype=np.int64)
-    for k, j in enumerate(positions):
-        decimals[k] = _id_decimals(table, chunk, j)
-        if n_words[k] and is_text(chunk.columns[j]):
-            with_units[k] = pc.match_substring_regex(chunk.columns[j], _WITH_UNIT).true_count
-    return np.column_stack([n_numbers, n_words, decimals, with_units])
-
-
-def numeric_columns(
-    table: RawTable, candidates: Sequence[int], entries: Ints
-) -> tuple[list[int], list[str]]:
-    """Return the named columns in which at least half the entries are numbers, and notices."""
-    kept = []
-    left_out: dict[str, list[str]] = {}
-    for j, counts in zip(candidates, entries.tolist(), strict=True):
-        n_numbers, n_words, decimals, with_units = counts
-        name = table.names[j]
-        reason: str | None
-        if with_units > max(n_numbers, n_words / 2):
-            reason = "having units in the cells, which belong in the header"
-        elif not n_numbers:
-            reason = "empty" if name and not n_words else None
-        elif not name:
-            reason = None if j == 0 else "having no name in the header"
-        elif _is_id(name, decimals):
-            reason = "identifying the specimen"
-        elif n_numbers < n_words:
-            reason = "mostly text"
-        else:
-            kept.append(j)
-            continue
-        if reason:
-            left_out.setdefault(reason, []).append(name or f"column {j + 1}")
-    return kept, [_left_out(names, reason) for reason, names in left_out.items()]
-
-
-def plain_measurements(
-    table: RawTable, chunk: Chunk, numbers: Numbers, numeric: Sequence[int]
-) -> set[int]:
-    """Return those of the numeric columns that no later row could show to be bookkeeping."""
-    values = numbers.convert(chunk, numeric)
-    plain = ~is_whole(values) & ~np.isinf(values).any(axis=0)
-    return {j for k, j in enumerate(numeric) if plain[k] and fold(table.names[j]) != "id"}
-
-
-def survey(
-    table: RawTable,
-    chunks: Iterable[Chunk],
-    numbers: Numbers,
-    undecided: Sequence[int],
-    groups: Labels,
-) -> tuple[list[int], list[str]]:
-    """Read every row to find which of these columns are measurements. Return notices too."""
-    if not undecided:
-        return [], []
-    entries = np.zeros((len(undecided), 4), dtype=np.int64)
-    bookkeeping = Bookkeeping([table.names[j] for j in undecided])
-    for chunk in chunks:
-        counts = count_entries(table, chunk, numbers, undecided)
-        entries += counts
-        values = np.full((len(chunk.rows), len(undecided)), np.nan)
-        some = np.flatnonzero(counts[:, 0]).tolist()
-        values[:, some] = numbers.convert(chunk, [undecided[k] for k in some])
-        bookkeeping.add(values, groups.read(chunk))
-    numeric, notices = numeric_columns(table, undecided, entries)
-    reasons = dict(zip(undecided, bookkeeping.reasons(), strict=True))
-    for reason in filter(None, dict.fromkeys(reasons[j] for j in numeric)):
-        names = [table.names[j] for j in numeric if reasons[j] == reason]
-        advice: str = Message(Option("columns"), " overrides this.")
-        if reason == GROUP_CODE:
-            advice = "If it is a real character, it tells the groups apart by itself."
-        notices.append(Message(_left_out(names, reason), " ", advice))
-    return [j for j in numeric if not reasons[j]], notices
 
 
 def refuse_summary_rows(
@@ -137,22 +105,6 @@ def refuse_summary_rows(
             fault = "marks a row of totals or averages."
             remedy = "Delete the row, or rename it if it is a specimen."
             raise cell_error(table.names, chunk, int(suspect.argmax()), j, fault, remedy)
-
-
-def _left_out(names: Sequence[str], reason: str) -> str:
-    return f"Left out as {reason}: {listing(names)}."
-
-
-def _is_id(name: str, decimals: int) -> bool:
-    return bool(_ID_NAME.fullmatch(fold(name))) and decimals < 0
-
-
-def _id_decimals(table: RawTable, chunk: Chunk, j: int) -> int:
-    """Count decimals less other cells under "ID", which is also an interorbital distance."""
-    if fold(table.names[j]) != "id":
-        return -1
-    decimals = pc.match_substring_regex(as_text(chunk.columns[j]), r"^-?\d*[.,]\d*[1-9]\d*$")
-    return int(decimals.true_count - decimals.false_count)
 
 
 def _all_distinct(column: pa.Array) -> bool:

@@ -1,5 +1,6 @@
 """Files are written whole or not at all, and never over an input."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -12,6 +13,8 @@ from burnaby.errors import InputError
 from burnaby.io.files import explained
 
 PathLike = str | os.PathLike[str]
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def paths_among(*tables: object) -> tuple[Path, ...]:
@@ -32,7 +35,21 @@ def check_output(path: PathLike, inputs: Iterable[Path] = ()) -> Path:
         raise InputError(f"Cannot write {path}: it is a folder or a device.", "Give a file's name.")
     if not all(os.access(each, os.W_OK) for each in (target.parent, target) if each.exists()):
         raise InputError(f"Cannot write {path}: permission is denied.")
+    if target.exists():
+        with explained(f"write {path}"), _unless_locked(path):
+            target.open("r+b").close()  # os.access knows nothing of Windows' locks
     return target
+
+
+@contextmanager
+def _unless_locked(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise InputError(
+            f"Cannot write {path}: it is open in another program, such as Excel, or is protected.",
+            "Close it there, or choose another name.",
+        ) from error
 
 
 @contextmanager
@@ -48,7 +65,15 @@ def whole_file(path: PathLike, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            with _unless_locked(path):
+                draft.replace(target)
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            raise InputError(
+                f"Cannot write {path}: {error.strerror}.",
+                "Free some space on its disk, and on that of the temporary folder.",
+            ) from error
         finally:
             draft.unlink(missing_ok=True)
 

@@ -29,9 +29,21 @@ def separators(fit: Fit) -> list[str]:
         return []
     return [
         f"Left out {listing(np.array(fit.summary.layout.columns)[separates])}: constant within "
-        "each group but different between them. Such a perfect separator is probably a code for "
-        "the group."
+        "each group but different between them. Such a perfect separator is a diagnostic "
+        "character, or a code for the group."
     ]
+
+
+def diagnostic_characters(fit: Fit) -> dict[str, dict[float, list[object]]]:
+    """For each of the `separators`, the groups that have each of its values."""
+    layout, means = fit.summary.layout, fit.spec.transform.invert(fit.rule.moments.means)
+    found: dict[str, dict[float, list[object]]] = {}
+    for j in np.flatnonzero(_constant(fit)[1]):
+        for label, value in zip(layout.labels.tolist(), means[:, j], strict=True):
+            found.setdefault(layout.columns[j], {}).setdefault(float(f"{value:.12g}"), []).append(
+                label
+            )
+    return found
 
 
 def suspects(fit: Fit) -> list[str]:

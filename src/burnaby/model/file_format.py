@@ -1,5 +1,7 @@
 """The model file: JSON that holds moments and directions, and neither code nor specimens."""
 
+import sys
+from collections import Counter
 from typing import Annotated, Literal
 
 import msgspec
@@ -12,7 +14,7 @@ from burnaby.core.rule import build_rule
 from burnaby.core.scatter import Scatter
 from burnaby.core.typicality import Reference
 from burnaby.data import limits
-from burnaby.errors import InputError
+from burnaby.errors import InputError, listing
 from burnaby.io.options import CellRules
 from burnaby.io.writing import PathLike, paths_among
 from burnaby.model.predictor import Predictor
@@ -21,9 +23,10 @@ from burnaby.spec.transform import Transform
 VERSION = 2
 LARGEST_FILE = 4 << 30
 ROUNDING = 1e-6  # what a file that was written with fewer digits may be off by
+LARGEST = 1e50  # count, distance, or mean over its spread: beyond any data, and safe to square
 
 Matrix = list[list[float]]
-Amount = Annotated[float, msgspec.Meta(ge=0)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=LARGEST)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
@@ -155,6 +158,15 @@ def _scatter(saved: _Scatter, p: int) -> Scatter:
     return Scatter(array, saved.rooted)
 
 
+def _check_sizes(moments: Moments, used: list[int]) -> None:
+    """Refuse now what would overflow later, on the first specimen."""
+    sizes, variances = np.abs(moments.means).max(axis=0), moments.within.diagonal()[used]
+    _require(variances.all(), "a column in use has no variance")
+    can_add = sizes.max() < sys.float_info.max / moments.total
+    can_square = (sizes[used] / LARGEST <= np.sqrt(np.abs(variances))).all()
+    _require(can_add and can_square, "a mean is too large")
+
+
 def _predictor(file: _File) -> Predictor:
     g, p, saved = len(file.groups), len(file.columns), file.reference
     limits.check_groups(g)
@@ -163,6 +175,8 @@ def _predictor(file: _File) -> Predictor:
     values, errors = file.correction.values, file.correction.errors
     lengths += [values[1:], errors[1:], saved.scales if saved else file.groups]
     _require(all(len(each) == g for each in lengths), "the lists disagree on the groups")
+    twice = [name for name, count in Counter(file.columns).items() if count > 1]
+    _require(not twice, f"it names a column twice: {listing(twice)}")
     _require(values[0] > 0, "the correction is not positive")
     _require(file.used == sorted(set(file.used)) and file.used[-1] < p, "`used` is out of order")
     _require(abs(sum(file.priors) - 1) < ROUNDING, "the priors do not sum to 1")
@@ -170,6 +184,7 @@ def _predictor(file: _File) -> Predictor:
     moments = Moments(np.array(file.counts), _matrix(file.means, p, g), within, tuple(by_group))
     _require(moments.dof > 0 and np.count_nonzero(moments.weights) > 1, "the counts are too small")
     known, estimated = _matrix(file.known, p), _matrix(file.estimated, p)
+    _check_sizes(moments, file.used)
     requested = "auto" if file.chosen_shrinkage else file.shrinkage
     resolved = [] if file.version == 1 else [float(file.shrinkage), *file.group_shrinkages]
     used = np.array(file.used)

@@ -15,7 +15,8 @@ from burnaby.data.extremes import spread_over
 from burnaby.errors import InputError
 from burnaby.io.names import Header
 from burnaby.io.options import ReadOptions
-from burnaby.io.specimens import Batch, Specimens, read_unknowns
+from burnaby.io.reading import read_unknowns
+from burnaby.io.specimens import Batch, Specimens
 from burnaby.io.writing import paths_among
 from burnaby.model.predictor import Predictor, axis_names
 from burnaby.model.units import FAR, MOST_KEPT, far_outside, unit_factors, wrong_units

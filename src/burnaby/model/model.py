@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from burnaby.errors import BurnabyWarning
+from burnaby.errors import BurnabyWarning, InputError, Option, listing
 from burnaby.io.options import CellRules, ReadOptions
 from burnaby.io.writing import PathLike, whole_file
 from burnaby.model import file_format
@@ -33,6 +33,7 @@ class Model(Predictor):
     id_column: str | None = None
     cell_rules: CellRules = field(default_factory=CellRules)
     inputs: tuple[Path, ...] = ()  # files that `save` must not replace
+    revealed: tuple[str, ...] = ()  # levels whose one specimen a saved file would give away
 
     def __repr__(self) -> str:
         kind = "quadratic" if self.rule.is_quadratic else "linear"
@@ -57,9 +58,11 @@ class Model(Predictor):
         """
         identifier = self.identifier(table, id, **reading)
         found = pd.concat(identifier.frames(atypical), ignore_index=True)
-        for notice in identifier.notices:
+        assert identifier.specimens is not None
+        for notice in [*identifier.specimens.notices, *identifier.notices]:
             warnings.warn(notice, BurnabyWarning, stacklevel=2)
-        return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
+        has_index = isinstance(table, pd.DataFrame) and not reading.get("transpose")
+        return found.set_axis(table.index) if has_index else found
 
     def composition(self, table: Given, **reading: Given) -> pd.DataFrame:
         """Each group's maximum-likelihood `share` of an unlabelled sample.
@@ -78,7 +81,18 @@ class Model(Predictor):
         return Identifier.of_table(self, table, id, self.id_column, exclude, options)
 
     def save(self, path: PathLike) -> None:
-        """Write the model as JSON, which `burnaby.load` reads."""
+        """Write the model as JSON, which `burnaby.load` reads.
+
+        It is refused if the rule ignores a level of one specimen, which the file would reveal.
+        """
+        if self.revealed:
+            raise InputError(
+                "The model is not saved, as it would reveal a specimen's measurements. The rule "
+                f"ignores the effect of {listing(self.revealed)}, which rests on one specimen.",
+                "Leave that specimen out (",
+                Option("where"),
+                "), give it a level that others in its group have, or do not ignore that column.",
+            )
         with whole_file(path, self.inputs) as file:
             file.write(file_format.encode(self, self.id_column, self.cell_rules))
 

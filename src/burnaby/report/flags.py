@@ -1,9 +1,42 @@
-"""Options as the command line spells them."""
+"""Options as the command line spells them, to paste into cmd.exe, PowerShell or sh."""
+
+import platform
+import re
+import shlex
 
 from burnaby.errors import Option
 from burnaby.spec.ignore import Slope
 
 _RENAMED = {"powers": "power", "rng": "seed"}
+
+# PowerShell takes any word with a leading "-", other than a number, for a parameter.
+_PLAIN = re.compile(r"[^\W_][\w\-.:=/]*|-\d+(\.\d+)?")
+# What is still special between double quotes: to both sh and PowerShell, and to sh alone.
+_EXPANDED = re.compile(r"`|\$(?![ ,]|$)")
+_SPECIAL_TO_SH = re.compile(r'"|![^ =]|\\(\\|\$|$)')
+_BEFORE_QUOTE = re.compile(r'(\\+)(?="|$)')  # a Windows program halves these backslashes
+
+
+def _enclosed(text: str) -> str:
+    """One word for all three shells or, where there is none, for those of this system.
+
+    Double quotes are the only ones that cmd.exe knows. It alone misreads the form of "a$b".
+    """
+    if platform.system() != "Windows":
+        is_special = _EXPANDED.search(text) or _SPECIAL_TO_SH.search(text)
+        return shlex.quote(text) if is_special else f'"{text}"'
+    if _EXPANDED.search(text):
+        return "'" + text.replace("'", "''") + "'"
+    return '"' + _BEFORE_QUOTE.sub(r"\1\1", text).replace('"', '""') + '"'
+
+
+def quoted(text: str) -> str:
+    return text if _PLAIN.fullmatch(text) else _enclosed(text)
+
+
+def with_value(flag: str, text: str) -> str:
+    """Windows PowerShell would drop an empty word."""
+    return f"{flag} {quoted(text)}" if text else f"{flag}="
 
 
 def as_flag(option: Option) -> str:
@@ -14,7 +47,5 @@ def as_flag(option: Option) -> str:
         parts = type(value).__name__.lower(), value.name, value.n_axes
         value = ":".join(str(part) for part in parts if part is not None)
     if isinstance(value, list):
-        return f'--{name} "{",".join(map(str, value))}"'
-    text = f"{value:.15g}" if isinstance(value, float) else str(value)
-    is_plain = any(map(str.isalnum, text)) and all(c.isalnum() or c in "-_.:=" for c in text)
-    return f"--{name} {text}" if is_plain else f'--{name} "{text}"'
+        return f"--{name} {_enclosed(','.join(map(str, value)))}"
+    return with_value(f"--{name}", f"{value:.15g}" if isinstance(value, float) else str(value))

@@ -41,6 +41,8 @@ def analysis_record(found: Findings) -> Json:
             "n": weights.sum(),
             "groups": dict(zip(model.labels, weights, strict=True)),
             "columns": model.used,
+            "unused": found.provenance.unused,
+            "unit": found.provenance.unit,
             "log": model.log,
             "rank": model.rule.space.rank,
             "rule": "quadratic" if model.rule.is_quadratic else "linear",

@@ -21,7 +21,23 @@ def nuisance_names(found: Findings) -> str:
 
 def answer(found: Findings) -> list[str]:
     """Whether the groups differ, in how many dimensions, and how well they are told apart."""
-    return [" ".join([_difference(found), *_about_growth(found)]), _accuracy(found)]
+    if not found.diagnostic_characters:
+        return [" ".join([_difference(found), *_about_growth(found)]), _accuracy(found)]
+    rest = _difference(found)
+    if found.tests.p_value is not None and not found.tests.differ:
+        rest = f"They show no further difference, at the {found.tests.alpha * 100:g}% level."
+    return [
+        f"{_diagnostic(found)} The rest of this is about the other measurements. {rest}",
+        _accuracy(found),
+    ]
+
+
+def _diagnostic(found: Findings) -> str:
+    (name, values), *others = found.diagnostic_characters.items()
+    states = listing((f"{value:g} in {listing(labels, 4)}" for value, labels in values.items()), 6)
+    whom = "the groups" if len(values) == len(found.model.labels) else "some of the groups"
+    text = f"{name} alone separates {whom} ({states}), unless it is only a code for them."
+    return f"{text} So does {listing(name for name, _ in others)}." if others else text
 
 
 def _difference(found: Findings) -> str:
@@ -120,6 +136,16 @@ def data(found: Findings) -> str:
         f"by {found.provenance.group}: {listing(sizes, 12)}. "
         f"{counted(len(used), 'measurement')}{', as natural logs' if model.log else ''}: "
         f"{listing(used, 120)}."
+    )
+
+
+def unused(found: Findings) -> str:
+    """The columns that were passed over, and why."""
+    reasons = [f"As {why}: {listing(names, 30)}." for why, names in found.provenance.unused.items()]
+    return (
+        " ".join([*reasons, f"{found.wording(Option('columns'))} overrides this."])
+        if reasons
+        else ""
     )
 
 

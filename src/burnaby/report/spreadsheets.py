@@ -1,8 +1,12 @@
 """Frames as CSV and XLSX, in which text stays text."""
 
 import codecs
+import io
 import math
+import tempfile
+import traceback
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import pandas as pd
@@ -49,19 +53,38 @@ def _write_row(sheet: Any, row: int, values: Iterable[Any], style: Any = None) -
             sheet.write_string(row, column, str(value), style)
 
 
-def write_xlsx(file: BinaryIO, sheets: Mapping[str, Iterable[pd.DataFrame]]) -> None:
-    import xlsxwriter
+def _fill(book: Any, sheets: Mapping[str, Iterable[pd.DataFrame]]) -> None:
+    bold = book.add_format({"bold": True})
+    for name, frames in sheets.items():
+        sheet, row = book.add_worksheet(name), 0
+        sheet.freeze_panes(1, 0)
+        for frame in frames:
+            if row + len(frame) >= SHEET_ROWS or frame.shape[1] > SHEET_COLUMNS:
+                raise InputError("The table is too large for a worksheet.", "Use CSV or JSON.")
+            if not row:
+                sheet.set_column(0, frame.shape[1] - 1, 16)
+                _write_row(sheet, 0, frame.columns, bold)
+            for values in frame.itertuples(index=False, name=None):
+                _write_row(sheet, row := row + 1, values)
 
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
-        bold = book.add_format({"bold": True})
-        for name, frames in sheets.items():
-            sheet, row = book.add_worksheet(name), 0
-            sheet.freeze_panes(1, 0)
-            for frame in frames:
-                if row + len(frame) >= SHEET_ROWS or frame.shape[1] > SHEET_COLUMNS:
-                    raise InputError("The table is too large for a worksheet. Use CSV or JSON.")
-                if not row:
-                    sheet.set_column(0, frame.shape[1] - 1, 16)
-                    _write_row(sheet, 0, frame.columns, bold)
-                for values in frame.itertuples(index=False, name=None):
-                    _write_row(sheet, row := row + 1, values)
+
+def write_xlsx(file: BinaryIO, sheets: Mapping[str, Iterable[pd.DataFrame]]) -> None:
+    """XlsxWriter tidies up only when it succeeds, so it gets a folder and a buffer of its own."""
+    import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError
+
+    zipped = io.BytesIO()
+    with tempfile.TemporaryDirectory(prefix="burnaby-", ignore_cleanup_errors=True) as folder:
+        book = xlsxwriter.Workbook(zipped, {"constant_memory": True, "tmpdir": folder})
+        try:
+            _fill(book, sheets)
+            book.close()
+        except BaseException as error:
+            cause = error.args[0] if isinstance(error, FileCreateError) else error
+            traceback.clear_frames(cause.__traceback__)  # closes the archive before its buffer
+            for sheet in book.worksheets():  # Windows cannot remove an open file
+                for handle in sheet.row_data_fh, sheet.fh:
+                    with suppress(OSError):
+                        handle.close()
+            raise cause from None
+    file.write(zipped.getbuffer())

@@ -21,6 +21,7 @@ MOST_TERMS = 15
 def summary(found: Findings) -> str:
     setting = {
         "Data": sentences.data(found),
+        "Unused": sentences.unused(found),
         "Ignored": " ".join(sentences.removed(found)),
         "Rule": sentences.rule(found),
     }
@@ -29,7 +30,7 @@ def summary(found: Findings) -> str:
     blocks = [
         "\n".join(map(paragraph, sentences.answer(found))),
         "\n".join(paragraph(text, "Caution  ") for text in cautions(found)),
-        "\n".join(paragraph(text, f"{label:9}") for label, text in setting.items()),
+        "\n".join(paragraph(text, f"{label:9}") for label, text in setting.items() if text),
     ]
     for name in "tests", "axes", "standardised":
         if (table := TABLES[name](found)) is None:

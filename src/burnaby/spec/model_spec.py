@@ -1,7 +1,7 @@
 """The options of a fit."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Literal, TypeVar
 
@@ -71,6 +71,14 @@ class ModelSpec:
         most = select_most or (MOST_SELECTED if select else None)
         transform, is_quadratic = Transform(bool(log)), rule == "quadratic"
         return ModelSpec(terms, transform, is_quadratic, priors, shrinkage, n_components, most)
+
+    def with_powers(self, powers: Mapping[str, float]) -> "ModelSpec":
+        """With these powers of length, wherever the user gave no other."""
+        terms = list(self.ignore)
+        for place, term in enumerate(terms):
+            if powers and isinstance(term, Size) and not isinstance(term.powers, Sequence):
+                terms[place] = Size({**powers, **(term.powers or {})})
+        return replace(self, ignore=tuple(terms))
 
     def terms(self, kind: type[Kind]) -> list[Kind]:
         return [term for term in self.ignore if isinstance(term, kind)]

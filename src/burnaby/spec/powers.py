@@ -9,6 +9,7 @@ import numpy as np
 from burnaby.core.arrays import Floats
 from burnaby.errors import InputError
 from burnaby.io.names import Header
+from burnaby.io.survey import words_of
 
 Powers = Mapping[str, float] | Sequence[float]
 
@@ -27,16 +28,8 @@ _PATTERNS = [
 ]
 
 
-def _words(name: str) -> str:
-    """The name in lower case, with a space between its words, its numbers and its signs."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).replace("[", "(").replace("]", ")")
-    words = re.findall(r"[µμmc]m\^?[23²³](?!\d)|[^\W\d_]+|\d+|[()/%‰°]", spaced)
-    # A lone capital, as in "Tooth G" or "Mg", is a label and not a unit.
-    return " ".join(word if word in ("G", "Mg", "MG") else word.lower() for word in words)
-
-
 def power_of(name: str) -> float:
-    words = _words(name)
+    words = words_of(name)
     return next((power for power, pattern in _PATTERNS if re.search(pattern, words)), 1)
 
 
@@ -51,9 +44,12 @@ def column_powers(columns: Sequence[str], given: Powers | None) -> Floats:
     if not all(isinstance(each, Real) and np.isfinite(float(each)) for each in values):
         raise InputError(f"A power of length must be a number, such as 3 for a mass: {values}.")
     if isinstance(given, Mapping):
-        header = Header(columns)
+        header, stated = Header(columns), dict[int, float]()
         for names, power in given.items():
-            powers[header.select(str(names), "powers")] = power
+            for j in header.select(str(names), "powers"):
+                if stated.setdefault(j, power) != power:
+                    raise InputError(f"{columns[j]!r} is given two powers of length.")
+                powers[j] = power
     elif len(values) == len(columns):
         powers[:] = values
     else:

@@ -7,7 +7,7 @@ from typing import NoReturn
 import numpy as np
 
 from burnaby.core.arrays import Floats, Ints
-from burnaby.errors import Cell, InputError, Option
+from burnaby.errors import Cell, InputError, Message, Option
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,10 @@ class Transform:
             raise InputError(f"{cause}.", "It must be a number.", cell=cell)
         raise InputError(
             f"{cause}, which has no logarithm.",
-            "If it is a code for a missing value, say so (",
-            Option("missing", value),
-            "). Otherwise leave out the column, or don't take logs.",
+            Message(
+                "If it is a code for a missing value, say so (", Option("missing", value), "). "
+            ),
+            Message("If it means too little to detect, give ", Option("below_limit", value), ". "),
+            "Otherwise leave out the column, or don't take logs.",
             cell=cell,
         )

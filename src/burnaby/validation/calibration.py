@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from burnaby.core.mixture import Correction
+from burnaby.core.nuisance import revealing
 from burnaby.core.typicality import Reference
 from burnaby.data.dataset import Dataset
 from burnaby.model.fitting import Fit
@@ -33,6 +34,20 @@ def held_out_sample(fit: Fit, sample: Dataset) -> HeldOut:
     return Folds(fit, scheme).held_out(rows)
 
 
+def revealing_levels(fit: Fit) -> tuple[str, ...]:
+    """The levels and covariates whose one specimen could be read from the rule."""
+    layout = fit.summary.layout
+    names = [
+        each.name if level is None else f"{each.name} = {level}"
+        for each in layout.regressors
+        for level in ([None] if each.levels is None else each.levels)
+    ]
+    found, totals = revealing(fit.nuisance, fit.moments), fit.moments.weights @ fit.moments.means
+    # The rest of a group is set apart by its odd one too, but is not the level to name.
+    single = [j for j in found if round(totals[len(layout.columns) + j]) == 1]
+    return tuple(names[j] for j in single or found)
+
+
 def calibrated(
     fit: Fit, held: HeldOut, id_column: str | None = None, inputs: tuple[Path, ...] = ()
 ) -> Model:
@@ -44,4 +59,5 @@ def calibrated(
         correction=Correction.fitted(held.log_densities, held.codes),
         reference=reference_of(fit, held),
     )
-    return Model(**vars(predictor), id_column=id_column, inputs=inputs)
+    revealed = revealing_levels(fit)
+    return Model(**vars(predictor), id_column=id_column, inputs=inputs, revealed=revealed)

@@ -1,0 +1,86 @@
+"""The conditions that choose rows, such as tooth=M1,M2 and length>20."""
+
+import operator
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from burnaby.core.arrays import Mask
+from burnaby.errors import InputError, Message, Option, listing
+from burnaby.io.labels import is_code, label_key
+from burnaby.io.names import Header
+from burnaby.io.numbers import numeric_codes
+from burnaby.io.options import Choices, as_texts
+from burnaby.io.table import Chunk, as_text
+
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def parsed(choices: Choices, option: str, signs: str) -> list[tuple[str, str, tuple[str, ...]]]:
+    """Each choice's name, sign and values. `signs` is a pattern."""
+    if isinstance(choices, Mapping):
+        return [(str(name), "=", as_texts(values)) for name, values in choices.items()]
+    found = []
+    for text in as_texts(choices):
+        if not (match := re.fullmatch(rf"\s*(.+?)\s*({signs})\s*(.+)", text)):
+            raise InputError(Message(Option(option), f" takes NAME=A,B, not {text!r}."))
+        values = [match[3]] if match[2] in _ORDERS else match[3].split(",")
+        found.append((match[1], match[2], tuple(value.strip() for value in values)))
+    return found
+
+
+class Condition:
+    def __init__(self, header: Header, name: str, sign: str, values: Sequence[str]) -> None:
+        self.position, self._sign, self._values = header.find(name, "where"), sign, values
+        self._name = header.names[self.position]
+        self._unmet, self._seen = set() if sign in _ORDERS else set(values), set[str]()
+        if sign in _ORDERS and not numeric_codes(values):
+            raise InputError(f"{self} must compare with a number.")
+
+    def __str__(self) -> str:
+        return f"{self._name}{self._sign}{','.join(self._values)}"
+
+    def holds(self, chunk: Chunk) -> Mask:
+        encoded = pc.dictionary_encode(as_text(chunk.columns[self.position]))
+        cells: list[str] = encoded.dictionary.to_pylist()
+        if self._sign in _ORDERS:
+            numbers = np.array([_number(cell) for cell in cells])
+            verdicts = _ORDERS[self._sign](numbers, _number(self._values[0]))
+        else:
+            self._seen.update(cells[:100])
+            is_named = np.any([self._matches(value, cells) for value in self._values], axis=0)
+            verdicts = ~is_named if self._sign == "!=" else is_named
+        return np.asarray(verdicts[np.asarray(encoded.indices)])
+
+    def _matches(self, value: str, cells: list[str]) -> list[bool]:
+        """In a short code such as M1, case counts once that spelling is found."""
+        is_exact = is_code(value) and (value in cells or value in self._seen)
+        found = [
+            cell == value if is_exact else label_key(cell) == label_key(value) for cell in cells
+        ]
+        if any(found):
+            self._unmet.discard(value)
+        return found
+
+    def check(self) -> None:
+        """Once every row is read: a value that never occurs is a slip."""
+        if self._unmet:
+            raise InputError(
+                f"No row has {listing(map(repr, sorted(self._unmet)))} in {self._name!r}.",
+                f"Its values are {listing(sorted(self._seen), 20)}. Correct ",
+                Option("where"),
+                ".",
+            )
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return np.nan
+
+
+def conditions_of(where: Choices, header: Header) -> list[Condition]:
+    return [Condition(header, *each) for each in parsed(where, "where", "!=|<=|>=|==|=|<|>")]

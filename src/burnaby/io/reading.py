@@ -1,0 +1,201 @@
+"""Open a user's table, and give each of its columns its role."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from burnaby.errors import Cell, InputError, Message, Option, listing
+from burnaby.io import roles, rules
+from burnaby.io.bad_cells import refusal
+from burnaby.io.conditions import conditions_of, parsed
+from burnaby.io.labels import Labels
+from burnaby.io.names import Header, as_items
+from burnaby.io.numbers import Numbers
+from burnaby.io.options import Choices, ReadOptions
+from burnaby.io.repeats import repeated_id
+from burnaby.io.sources import open_table
+from burnaby.io.specimens import Chunks, Specimens
+from burnaby.io.survey import Survey
+
+_DEFAULTS = ReadOptions()
+
+
+def read_training(
+    table: object,
+    *,
+    group: str,
+    columns: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] = (),
+    id: str | None = None,
+    unit: str | None = None,
+    covariates: Sequence[str] = (),
+    factors: Sequence[str] = (),
+    where: Choices = (),
+    merge: Choices = (),
+    states: Sequence[float] = (0, 1),
+    options: ReadOptions = _DEFAULTS,
+) -> Specimens:
+    """Open a table of specimens of known groups.
+
+    `covariates` are read as numbers and `factors` as levels; both come in `Batch.covariates`.
+    `states` are the numbers for a named column of two-state text.
+    """
+    source = open_table(table, [str(group), *as_items(() if columns is None else columns)], options)
+    header, numbers, names = Header(source.names), Numbers(source.names, options), source.names
+
+    def labels(name: str, option: str) -> Labels:
+        position = header.find(name, option)
+        return Labels(names[position], position, options.exact_labels)
+
+    at = header.find(group, "group")
+    groups = Labels(names[at], at, options.exact_labels, True, options.unknown, _merged(merge))
+    units = None if unit is None else labels(unit, "unit")
+    levels = {name: labels(name, "ignore") for name in factors}
+    slopes = {name: header.find(name, "ignore") for name in covariates if name not in levels}
+    id_at = None if id is None else header.find(id, "id")
+    taken = {at, *slopes.values(), *(factor.position for factor in levels.values())}
+    naming = {j for j in (id_at, units and units.position) if isinstance(j, int)}
+    excluded = set(header.select(exclude, "exclude"))
+    chunks = Chunks(source, conditions_of(where, header))
+    found = Specimens(chunks, numbers, [], id_at, groups, units, None, slopes, levels)
+    if columns is None:
+        closed = taken | naming | excluded
+        _choose_measurements(found, [j for j in source.data_columns if j not in closed])
+    else:
+        chosen = header.select(columns, "columns", taken | naming)
+        _take_measurements(found, [j for j in chosen if j not in excluded], states)
+    if not found.measured:
+        remedy = "Name the measurements in ", Option("columns"), "."
+        reasons = (Message(" ", remark) for remark in found.remarks)
+        raise InputError("There are no numeric columns left to analyse.", *remedy, *reasons)
+    header.require_distinct_names(found.measured)
+    taken |= set(found.measured)
+    if id is None:
+        found.id_at = roles.find_id(source, chunks.first, numbers, taken)
+    if unit is None:
+        _find_repeats(found, [j for j in range(len(names)) if j not in taken and j not in excluded])
+    return found
+
+
+def _merged(merge: Choices) -> dict[str, str]:
+    """The new label of each old one."""
+    merged: dict[str, str] = {}
+    for new, _, members in parsed(merge, "merge", "="):
+        for old in members:
+            if merged.setdefault(old, new) != new:
+                raise InputError(f"{old!r} is merged into both {merged[old]!r} and {new!r}.")
+    return merged
+
+
+def _choose_measurements(found: Specimens, free: list[int]) -> None:
+    chunks, numbers, table = found.chunks, found.numbers, found.chunks.table
+    assert found.groups is not None
+    n_numbers, n_words = numbers.census(chunks.first, free)
+    numeric = [j for j, n, words in zip(free, n_numbers, n_words, strict=True) if n and n >= words]
+    numeric = [j for j in numeric if not rules.names_specimens(table.names[j])]
+    numbers.settle_decimal(chunks.first, [*numeric, *found.covariates.values()])
+    reasons = roles.judge_columns(table, chunks.first, chunks, numbers, free, found.groups)
+    found.measured = [j for j, reason in reasons.items() if not reason]
+    for j, reason in reasons.items():
+        if reason and (table.names[j] or reason not in ("empty", rules.TEXT)):
+            found.unused.setdefault(reason, []).append(table.names[j] or f"column {j + 1}")
+    found.remarks += [
+        f"Left out as {reason}: {listing(names)}."
+        for reason, names in found.unused.items()
+        if reason != rules.TEXT
+    ]
+
+
+def _take_measurements(found: Specimens, named: list[int], states: Sequence[float]) -> None:
+    chunks, numbers, names = found.chunks, found.numbers, found.chunks.table.names
+    if found.groups and found.groups.position in named:
+        raise InputError(
+            f"{found.group!r} is the group.", "Take it out of ", Option("columns"), "."
+        )
+    numbers.settle_decimal(chunks.first, [*named, *found.covariates.values()])
+    coded = {}
+    for j, words in roles.two_states(chunks, chunks.first, numbers, named).items():
+        coded[names[j]] = dict(zip(words, states, strict=True))
+        found.remarks.append(f"Coded {names[j]} as 0 for {words[0]!r} and 1 for {words[1]!r}.")
+    found.measured, numbers.rules = named, replace(numbers.rules, states=coded)
+
+
+def _find_repeats(found: Specimens, candidates: list[int]) -> None:
+    assert found.groups is not None
+    if not candidates:
+        return
+    first, names = found.chunks.first, found.chunks.table.names
+    found.repeated_at = repeated_id(
+        names, first, candidates, found.numbers, found.measured, found.groups
+    )
+    if found.repeated_at is not None:
+        text = (
+            f"Rows with the same {found.unit} have similar measurements, so it is the unit: they "
+        )
+        text += "count as one specimen. If they are different specimens, add "
+        found.remarks.append(Message(text, Option("exclude", [names[found.repeated_at]]), "."))
+
+
+def read_unknowns(
+    table: object,
+    *,
+    columns: Sequence[str],
+    id: str | None = None,
+    default_id: str | None = None,
+    options: ReadOptions = _DEFAULTS,
+) -> Specimens:
+    """Open a table of specimens to classify, taking `columns` by name and in that order."""
+    wanted = as_items(columns)
+    source = open_table(table, wanted, options)
+    header = Header(source.names)
+    places = header.places(wanted)
+    spelt = {j: name for name, j in places.items()}  # as the model and its rules spell them
+    numbers = Numbers([spelt.get(j, name) for j, name in enumerate(source.names)], options)
+    if absent := [name for name in wanted if name not in places]:
+        raise InputError(
+            f"The table has no column {listing(map(repr, absent))}, which the model needs.",
+            Message("If it was not measured, name it in ", Option("exclude"), ", "),
+            "or add it as an empty column. "
+            f"The columns are: {listing(filter(None, source.names), 20)}.",
+        )
+    measured, rows = list(places.values()), Chunks(source, keep_blank=True)
+    first = rows.first
+    numbers.settle_decimal(first, measured)
+    if id is None and default_id is not None and len(header.matches(default_id)) == 1:
+        id = default_id
+    if id is not None:
+        return Specimens(rows, numbers, measured, header.find(id, "id"))
+    id_at = roles.find_id(source, first, numbers, set(measured))
+    return Specimens(rows, numbers, measured, id_at)
+
+
+def read_directions(table: object, *, options: ReadOptions = _DEFAULTS) -> pd.DataFrame:
+    """Read one direction a row, under a header of measurement names. Label columns are dropped."""
+    source = open_table(table, (), options)
+    rows, numbers = Chunks(source), Numbers(source.names, options)
+    columns = Survey(source, rows, numbers, source.data_columns).columns
+    positions = [
+        j
+        for j, column in columns.items()
+        if column.name
+        and column.n_numbers >= max(column.n_words, 1)
+        and not rules.names_specimens(column.name)
+    ]
+    if not positions:
+        raise InputError(
+            "The directions have no numeric columns.", "Give one for each measurement."
+        )
+    Header(source.names).require_distinct_names(positions)
+    numbers.settle_decimal(rows.first, positions)
+    values = np.vstack([numbers.convert(chunk, positions)[0] for chunk in rows])
+    if np.isinf(values).any():
+        raise refusal(source.names, numbers, rows, positions, ())
+    if np.isnan(values).any():
+        i, k = np.argwhere(np.isnan(values))[0]
+        row = np.concatenate([chunk.rows for chunk in rows])[i]
+        cell = Cell(int(row), source.names[positions[k]])
+        cause = f"Direction {i + 1} has no value in column {cell.column!r}."
+        raise InputError(cause, "Write 0 if the measurement plays no part in it.", cell=cell)
+    return pd.DataFrame(values, columns=[source.names[j] for j in positions])

@@ -1,0 +1,76 @@
+"""Find the column that names specimens which were measured more than once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from burnaby.core.arrays import Floats, Ints
+from burnaby.io.labels import Labels
+from burnaby.io.numbers import Numbers
+from burnaby.io.rules import may_name_specimens
+from burnaby.io.survey import levels_of
+from burnaby.io.table import Chunk
+
+MOST_CANDIDATES = 40
+MOST_COLUMNS = 200
+COMPONENTS = 8  # several, as rows that are merely sorted by size are alike on the first
+# The variance among a specimen's rows, over that within groups. A column that is not named as an
+# id may be a site, so its rows must be more alike, and few.
+ALIKE, VERY_ALIKE = 0.75, 0.25
+MOST_REPLICATES = 8
+CHANCE = 1e-3
+LEAST_ROOT = 1e-6  # of the largest: a component of rounding error alone
+
+
+def _residuals(values: Floats, levels: Ints) -> Floats:
+    """Of each row from its level's mean, with 0 for a gap."""
+    is_present = np.isfinite(values)
+    sums, counts = np.zeros((2, levels.max() + 1, values.shape[1]))
+    np.add.at(sums, levels, np.where(is_present, values, 0))
+    np.add.at(counts, levels, is_present)
+    return np.where(is_present, values - (sums / np.maximum(counts, 1))[levels], 0)
+
+
+def _components(values: Floats, groups: Ints) -> Floats:
+    """The leading principal components within groups, each with a sum of squares of 1."""
+    residuals = _residuals(values, groups)
+    lengths = np.linalg.norm(residuals, axis=0)
+    scores, roots, _ = np.linalg.svd(residuals / np.where(lengths, lengths, 1), False)
+    return np.asarray(scores[:, roots > LEAST_ROOT * roots[0]][:, :COMPONENTS], float)
+
+
+def repeated_id(
+    names: Sequence[str],
+    chunk: Chunk,
+    candidates: Sequence[int],
+    numbers: Numbers,
+    measured: Sequence[int],
+    labels: Labels,
+) -> int | None:
+    """The candidate whose repeats within a group are most alike, if they are alike enough."""
+    groups = labels.read(chunk).codes.astype(np.int64) + 1  # 0 for none
+    n_groups, scores, found = np.count_nonzero(np.bincount(groups)), None, []
+    for j in candidates[:MOST_CANDIDATES]:
+        ids = levels_of(chunk.columns[j]).astype(np.int64)
+        ids = np.where(
+            (ids > 0) & (groups > 0), ids * (groups.max() + 1) + groups, -1 - np.arange(len(ids))
+        )
+        _, units, sizes = np.unique(ids, return_inverse=True, return_counts=True)
+        dof, is_named = len(ids) - len(sizes), may_name_specimens(names[j])
+        is_few = sizes.max() <= MOST_REPLICATES and dof >= len(ids) / 4
+        if not dof or len(sizes) < 3 * n_groups or (not is_named and not is_few):
+            continue
+        if scores is None:
+            some = measured[:: len(measured) // MOST_COLUMNS + 1]
+            scores = _components(numbers.convert(chunk, some)[0], groups)
+        # A few specimens can differ on only a few components.
+        if not (k := min(scores.shape[1], max(2, int(len(sizes) - n_groups) // 2))):
+            return None
+        ratio = (_residuals(scores[:, :k], units) ** 2).sum() / k / dof * (len(ids) - n_groups)
+        if (
+            ratio < (ALIKE if is_named else VERY_ALIKE)
+            and special.chdtr(dof * k, dof * k * ratio) < CHANCE
+        ):
+            found.append((dof, j))
+    return max(found)[1] if found else None  # of nested ids, the one that gathers most rows

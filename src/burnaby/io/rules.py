@@ -1,0 +1,225 @@
+"""The rules by which a column is passed over, unless the user names it as a measurement.
+
+Names come in any language, so most rules judge how the values behave.
+"""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from burnaby.core.arrays import Floats
+from burnaby.io.survey import Column, Survey, words_of
+
+FEWEST_ROWS = 12  # for an order or a pattern to be more than chance
+MOSTLY = 0.85
+# A table sorted by a length has others that rise with it, within groups.
+CORRELATED = 0.4, 0.7  # in a long table, and in a short one
+LEAST_GRID_METRES = 100_000
+TIES_EXPECTED = 6  # among crowded values, so that none at all has a chance of 1 in 400
+MOST_COMPARED = 50  # columns, to look among for one that a sorted column goes with
+
+_NUMBER = r"(no|nr|n|num|number|numero|número|nummer|code|codigo|código|name|#)"
+_THING = (
+    r"(e?specimen|spec|individual|individuo|individu|indiv|ind|sample|muestra|amostra|probe|subject|"
+    r"animal|fish|bird|plant|tree|voucher|accession|catalog|catalogue|cat|museum|field|lab|barcode|"
+    r"tag|ring|band|pit tag|nest|plot|site|station|block|haul|trap|tank|photo|image|slide|burial|"
+    r"grave|run|batch|rep|replicate|record|reading|serial|order|index|row|rownames|obs|key|"
+    r"reg|registration|collection|collector)"
+)
+_ID = re.compile(
+    rf"(.+ )?u?id( .+)?|{_THING}( ?(id|{_NUMBER}))?|{_NUMBER} {_THING}|no|nr|number|#|nº"
+)
+_SPECIMEN = re.compile(
+    r"(?!site|plot|pop|station|nest|batch|group|species)(.+ )?id|"
+    rf"(e?specimen|individu(al|o)?|indiv|sample|subject|voucher|accession|catalog(ue)?|reg)"
+    rf"( ?(id|{_NUMBER}))?"
+)
+_SUSPECT = re.compile("id|lat|lon|ing|utm|alt|elev|scale|err|[^a-z]s[de]|date|time|year")
+_SIZE = re.compile(
+    r"\b(length|len|width|depth|height|diam|diameter|mass|weight|area|[µμmc]m|k?g)\b"
+)
+_DATE = re.compile(
+    r"((\w+ )?(year|yr|date|month|day|time|año|ano|année|annee|jahr|fecha|datum|mes)|doy|julian)"
+    r"( (of )?(collect\w*|capture\w*|sampl\w*|year))?"
+)
+_LATITUDE = re.compile(
+    r"(\w+ )?(lat|latitude|latitud)( \(? ?(dd|deg\w*|dec\w*|°|n|s)\b.*| \( °.*)?"
+)
+_LONGITUDE = re.compile(
+    r"(\w+ )?(lon|long|lng|longitud)( \(? ?(dd|deg\w*|dec\w*|°|e|w)\b.*| \( °.*)?"
+)
+_PLACE = re.compile(
+    r"\b(longitude|latitude|easting|northing|utm|altitude|altitud|elevation|elev)\b"
+)
+_SCALE = re.compile(r"(photo |image )?(scale( factor| bar)?|magnification|zoom|dpi|resolution)")
+_ERROR = re.compile(r"\b(error|err|uncertainty|stdev|rsd)\b|±")
+_ERROR_OF_ANOTHER = re.compile(r"(.+?) (\( )?([12] )?(sd|se|std|sigma|σ|lod|(?<=[12] )s)( \))?")
+_CODE = re.compile(rf"\b({_NUMBER}|class|group|type|label|species|sp|taxon|sex|pop)\b")
+
+
+def is_named_as_id(name: str) -> bool:
+    words = words_of(name)
+    return bool(_ID.fullmatch(words)) and not _SIZE.search(words)
+
+
+def names_specimens(name: str) -> bool:
+    """Of the names of identifiers, those that are not a place's, a batch's or a row's."""
+    return bool(_SPECIMEN.fullmatch(words_of(name))) and is_named_as_id(name)
+
+
+def may_name_specimens(name: str) -> bool:
+    """Also a compound such as "pop_ind", which is too vague to pass over a number for."""
+    return names_specimens(name) or words_of(name).endswith((" ind", " individual", " specimen"))
+
+
+def is_suspect_name(name: str) -> bool:
+    """Whether a rule might pass over a column for its name. It is quick, for very wide tables."""
+    return bool(_SUSPECT.search(name.lower()))
+
+
+def _identifies(column: Column) -> bool:
+    """Fractions under "ID" are an interorbital distance, and under "index" a ratio."""
+    is_vague = column.words in ("id", "index", "band", "ring", "ind")
+    return is_named_as_id(column.name) and (column.is_whole or not is_vague)
+
+
+def _dates(column: Column) -> bool:
+    low, high = column.distinct[[0, -1]]
+    are_years = low >= 1850 and high <= 2050 and len(column.distinct) <= len(column.values) / 2
+    are_years = are_years and (column.distinct % 10).any()
+    are_days = low >= 1850_01_01 and high <= 2050_12_31
+    is_named = _DATE.fullmatch(column.words) and not re.search(r"\b(age|per)\b", column.words)
+    return bool(is_named or (column.is_whole and (are_years or are_days)))
+
+
+def _locates(column: Column) -> bool:
+    """Alone, "long" is as likely a length and "lat" lateral."""
+    if _PLACE.search(column.words):
+        return True
+    if column.words in ("x", "y"):
+        return bool(len(column.values) and column.values.min() >= LEAST_GRID_METRES)
+    if not (_LATITUDE.fullmatch(column.words) or _LONGITUDE.fullmatch(column.words)):
+        return False
+    names = [words_of(name) for name in column.survey.names]
+    has_latitude = any(map(_LATITUDE.fullmatch, names))
+    return has_latitude and any(_LONGITUDE.fullmatch(each) or "longitude" in each for each in names)
+
+
+def _is_an_error(column: Column) -> bool:
+    if found := _ERROR_OF_ANOTHER.fullmatch(column.words):
+        return sum(set(found[1].split()) <= words for words in column.survey.all_words) > 1
+    return bool(_ERROR.search(column.words))
+
+
+def _counts_rows(column: Column) -> bool:
+    """0 or 1, 2, 3, ... in any order, each as often as the others: overall, or in each group."""
+    if not column.is_whole or column.distinct[0] not in (0, 1):
+        return False
+    (groups, values, counts), span = column.tally, np.ptp(column.distinct) + 1
+    times = np.unique(column.values, return_counts=True)[1]
+    if len(times) == span and times.min() == times.max() and span >= (4 if times[0] == 1 else 10):
+        return True
+    places = np.arange(len(groups)) - np.searchsorted(groups, groups)
+    return bool(span >= 4 and counts.max() == 1 and (values == places + column.distinct[0]).all())
+
+
+def _never_repeats(column: Column) -> bool:
+    """Measurements this crowded would tie, at half the rate at which they differ by 1."""
+
+    def lacks_ties(gaps: Floats) -> bool:
+        expected = max((gaps <= 1).sum() / 2, (gaps <= 5).sum() / 10)
+        return bool(expected >= TIES_EXPECTED * (1 + n_ties))
+
+    groups, values, counts = column.tally
+    n_ties = (counts - 1).sum()
+    if column.is_whole and len(column.distinct) == len(column.values):
+        return lacks_ties(np.diff(column.distinct))
+    return column.is_whole and lacks_ties(np.diff(values)[np.diff(groups) == 0])
+
+
+def _climbs(column: Column) -> bool:
+    steps = column.steps
+    is_steady = len(steps) >= FEWEST_ROWS and max((steps > 0).mean(), (steps < 0).mean()) >= MOSTLY
+    return bool(column.is_whole and is_steady)
+
+
+def _runs(column: Column) -> bool:
+    """In runs of four or more. Shorter ones are more likely a specimen's replicates."""
+    return column.runs >= 0.75 and (column.steps == 0).mean() >= 0.75
+
+
+def _codes_the_group(column: Column) -> bool:
+    """Other whole numbers that never vary within groups are taken for a diagnostic character."""
+    if len(column.distinct) < 2 or not column.is_constant_within(column.survey.groups):
+        return False
+    span = np.ptp(column.distinct) + 1
+    is_numbering = span == len(column.distinct) and (column.distinct[0] == 1 or span > 2)
+    shares_name = set(column.words.split()) & set(words_of(column.survey.group_name).split())
+    is_named = shares_name or _CODE.fullmatch(column.words) or "code" in column.words
+    return bool(is_numbering or is_named or not column.is_whole)
+
+
+def _restates_a_label(column: Column) -> bool:
+    survey, n = column.survey, len(column.values)
+    if n < FEWEST_ROWS or not 1 < len(column.distinct) <= n / 4:
+        return False
+    coarse = (labels for labels in survey.labels if labels.max() <= n / 4)
+    return not column.is_constant_within(survey.groups) and any(
+        map(column.is_constant_within, coarse)
+    )
+
+
+TEXT, GROUP_CODE = "text", "a code for the group"
+# The first rule that holds gives the reason.
+RULES: dict[str, Callable[[Column], object]] = {
+    "having units in the cells, which belong in the header": lambda column: (
+        column.n_with_units > max(column.n_numbers, column.n_words / 2)
+    ),
+    "empty": lambda column: not column.n_numbers + column.n_words,
+    TEXT: lambda column: not column.n_numbers,
+    "mostly text": lambda column: column.n_numbers < column.n_words,
+    "having no name in the header": lambda column: not column.name,
+    "mostly below the detection limit": lambda column: column.n_below_limit > column.n_numbers / 2,
+    "a row counter": lambda column: len(column.values) and _counts_rows(column),
+    "an identifier": _identifies,
+    "a date": lambda column: len(column.values) and _dates(column),
+    "a place on the map": _locates,
+    "the scale of a photograph": lambda column: _SCALE.fullmatch(column.words),
+    "an instrument's error": _is_an_error,
+    "the same in every specimen": lambda column: (  # with no gaps, the fit sets it aside
+        len(column.distinct) == 1 and len(column.cells) >= max(FEWEST_ROWS, len(column.values) + 1)
+    ),
+    GROUP_CODE: _codes_the_group,
+    "restating a label": _restates_a_label,
+}
+# A table sorted by a real measurement meets these too, so that is ruled out first.
+RULES_OF_ORDER: dict[str, Callable[[Column], object]] = {
+    "climbing with the row, like a catalogue number": _climbs,
+    "never repeating, like a catalogue number": _never_repeats,
+    "constant over runs of rows": _runs,
+}
+
+
+def first_reason(column: Column, rules: dict[str, Callable[[Column], object]]) -> str | None:
+    return next((reason for reason, holds in rules.items() if holds(column)), None)
+
+
+def reasons(survey: Survey) -> dict[int, str | None]:
+    """Why each column is not a measurement, or None if it is one."""
+    found = {j: first_reason(column, RULES) for j, column in survey.columns.items()}
+    left = {j: column for j, column in survey.columns.items() if not found[j]}
+    ordered = {j: first_reason(column, RULES_OF_ORDER) for j, column in left.items()}
+    others = [column for j, column in left.items() if not ordered[j]][:MOST_COMPARED]
+    for j, reason in ordered.items():
+        if reason and others:  # if every column is in order, that is no sign of bookkeeping
+            correlation = max(abs(left[j].scores @ other.scores) for other in others)
+            enough = np.clip(4 / np.sqrt(len(left[j].cells)), *CORRELATED)
+            found[j] = reason if correlation < enough or not _is_sorted(left[j]) else None
+    if all(found.values()):  # the fit will say that nothing varies within groups
+        return {j: None if reason == GROUP_CODE else reason for j, reason in found.items()}
+    return found
+
+
+def _is_sorted(column: Column) -> bool:
+    return bool(max((column.steps >= 0).mean(), (column.steps <= 0).mean()) >= MOSTLY)

@@ -1,0 +1,71 @@
+"""Which columns are passed over, by their names and by their behaviour."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import crabs, iris, penguins
+
+from burnaby.io.reading import read_training
+
+N = 120
+GROUP = np.repeat(list("abc"), N // 3)
+
+
+def reason(name, values, **others):
+    rng = np.random.default_rng(1)
+    table = {"g": GROUP, "Fe": rng.normal(9, 1, N), "w": rng.normal(9, 1, N), **others}
+    unused = read_training(pd.DataFrame(table | {name: values}), group="g").unused
+    return next((why for why, names in unused.items() if name in names), None)
+
+
+@pytest.mark.parametrize(
+    ("why", "names"),
+    [
+        ("an identifier", ["FishID", "id_nido", "Ring no.", "nest", "Plot", "Cat No", "voucher"]),
+        ("a date", ["Year", "collection year", "año", "Month"]),
+        ("a place on the map", ["Longitude", "decimalLatitude", "UTM_x", "Elevation (m)"]),
+        ("the scale of a photograph", ["scale", "Scale factor", "magnification"]),
+        ("an instrument's error", ["Fe Error", "Fe_2SE", "Fe sd", "Fe ±"]),
+        (None, ["rings", "ring width", "nest_depth", "Leaf number", "lipid", "SD", "Se", "scales"]),
+        (None, ["long", "lat", "Long_ala", "alt", "cephalic index", "age_year", "snout sd"]),
+    ],
+)
+def test_by_name(why, names):
+    values = np.random.default_rng(0).poisson(12, N)
+    assert {name: reason(name, values) for name in names} == dict.fromkeys(names, why)
+
+
+def test_by_behaviour_under_a_name_in_any_language():
+    rng = np.random.default_rng(0)
+    tags, site = 5_000 + rng.integers(1, 9, N).cumsum(), np.arange(N) % 12
+    assert reason("mërkë", tags).startswith("climbing")
+    assert reason("mërkë", rng.permutation(tags)).startswith("never repeating")
+    assert reason("mërkë", rng.normal(size=12).repeat(10)) == "constant over runs of rows"
+    assert reason("mërkë", rng.integers(1990, 2010, N)) == "a date"
+    assert reason("mërkë", np.repeat([1, 2, 3], N // 3)) == "a code for the group"
+    assert reason("mërkë", site * 0.7, site=[f"s{j}" for j in site]) == "restating a label"
+
+
+def test_a_grid_reference_is_told_from_a_measurement_called_x():
+    rng = np.random.default_rng(0)
+    assert reason("X", rng.normal(371_000, 500, N)) == "a place on the map"
+    assert reason("X", rng.normal(371, 5, N)) is None
+
+
+def test_measurements_that_only_look_like_bookkeeping():
+    rng = np.random.default_rng(0)
+    length = np.sort(rng.normal(900, 200, (3, N // 3))).round().ravel()
+    assert reason("sorted", length, mass=length + rng.normal(0, 50, N)) is None
+    assert reason("microns", rng.normal(1950, 200, N).round()) is None
+    assert reason("present", rng.integers(2, size=N)) is None
+    assert reason("ID", rng.normal(9, 1, N)) is None
+    assert reason("stamens", np.repeat([5, 10, 5], N // 3)) is None
+
+
+@pytest.mark.parametrize("load", [crabs, iris, penguins])
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_real_measurements_are_all_kept(load, is_sorted):
+    X, y = load()
+    table = (10 * X).round().assign(g=y)
+    table = table.sort_values(["g", X.columns[2]]) if is_sorted else table
+    assert read_training(table, group="g").columns == tuple(X)
