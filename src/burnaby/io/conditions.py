@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from burnaby.core.arrays import Mask
-from burnaby.errors import InputError, Message, Option, listing
-from burnaby.io.labels import is_code, label_key
+from burnaby.errors import InputError, Message, Option
+from burnaby.io.labels import is_code, label_key, never_found
 from burnaby.io.names import Header
 from burnaby.io.numbers import numeric_codes
 from burnaby.io.options import Choices, as_texts
@@ -67,12 +67,7 @@ class Condition:
     def check(self) -> None:
         """Once every row is read: a value that never occurs is a slip."""
         if self._unmet:
-            raise InputError(
-                f"No row has {listing(map(repr, sorted(self._unmet)))} in {self._name!r}.",
-                f"Its values are {listing(sorted(self._seen), 20)}. Correct ",
-                Option("where"),
-                ".",
-            )
+            raise never_found(self._unmet, self._name, self._seen, "values", "where")
 
 
 def _number(cell: str) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,18 @@ def is_code(text: str) -> bool:
     """Whether case may carry meaning, as in Bb, m1 or AaBb."""
     letters = "".join(filter(str.isalpha, text))
     return 0 < len(letters) < 4 or bool(re.fullmatch(r"(?i)((\w)\2)+", letters))
+
+
+def never_found(
+    absent: Iterable[str], column: str, seen: Iterable[str], kind: str, option: str
+) -> InputError:
+    """For an option that names cells which its column does not hold."""
+    return InputError(
+        f"No row has {listing(map(repr, sorted(absent)))} in {column!r}.",
+        f"Its {kind} are {listing(sorted(seen), 20)}. Correct ",
+        Option(option),
+        ".",
+    )
 
 
 class Labels:
@@ -134,12 +146,7 @@ class Labels:
     def check(self) -> None:
         """Once every row is read: a label to merge that never occurs is a slip."""
         if self._unmerged:
-            raise InputError(
-                f"No row has {listing(map(repr, sorted(self._unmerged)))} in {self.name!r}.",
-                f"Its labels are {listing(sorted(self._seen), 20)}. Correct ",
-                Option("merge"),
-                ".",
-            )
+            raise never_found(self._unmerged, self.name, self._seen, "labels", "merge")
 
     def cautions(self) -> list[str]:
         """Of what may have been a real group: a code like the others, or a code's other case."""

@@ -34,7 +34,7 @@ def judge_columns(
     if not positions:
         return {}
     found: dict[int, str | None] = {}
-    head = Chunk([each[:ROWS_JUDGED] for each in first.columns], first.rows[:ROWS_JUDGED], 0)
+    head = first.head(ROWS_JUDGED)
     is_short = first.fraction == 1 and len(first.rows) <= ROWS_JUDGED
     if len(positions) > MOST_JUDGED:
         values, below = numbers.convert(head, positions)
@@ -61,7 +61,7 @@ def two_states(
     chunks: Iterable[Chunk], first: Chunk, numbers: Numbers, positions: Sequence[int]
 ) -> dict[int, list[str]]:
     """The words, in order, of those columns that hold just two and no numbers."""
-    head = Chunk([each[:ROWS_JUDGED] for each in first.columns], first.rows[:ROWS_JUDGED], 0)
+    head = first.head(ROWS_JUDGED)
     n_numbers, n_words = numbers.census(head, positions)
     worded = np.compress((n_numbers == 0) & (n_words > 0), positions).tolist()
     words: dict[int, set[str]] = {j: set() for j in worded}
@@ -78,7 +78,7 @@ def find_id(table: RawTable, chunk: Chunk, numbers: Numbers, taken: Collection[i
     if named := [j for j in free if rules.names_specimens(table.names[j])]:
         return max(named, key=lambda j: _all_distinct(chunk.columns[j]))
     text = [j for j in free if is_text(chunk.columns[j])]
-    top = Chunk([chunk.columns[j][:20] for j in text], chunk.rows[:20], 0.0)
+    top = chunk.head(20, text)
     for j, n_numbers, n_words in zip(text, *numbers.census(top, range(len(text))), strict=True):
         is_id = n_words > n_numbers or rules.is_named_as_id(table.names[j])
         if is_id and table.names[j] != "index" and _all_distinct(chunk.columns[j]):

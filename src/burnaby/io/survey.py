@@ -126,7 +126,7 @@ class Survey:
             head = slice(ROWS_OF_A_CHUNK if kept > MOST_CELLS else len(values))
             kept += values.size
             cells.append(values[head].copy())
-            texts.append(Chunk([chunk.columns[j][head] for j in positions], chunk.rows[head], 0))
+            texts.append(chunk.head(head.stop, positions))
             found = groups.read(chunk)[head] if groups else pd.Categorical([None] * len(values))
             labels.append(
                 pa.array(found.rename_categories(str).astype(object), pa.string(), from_pandas=True)

@@ -30,6 +30,11 @@ class Chunk:
     rows: Ints
     fraction: float  # of the table read so far; exactly 1 in the last chunk only
 
+    def head(self, n: int, positions: Sequence[int] | None = None) -> "Chunk":
+        """The first rows, of every column or of some."""
+        columns = self.columns if positions is None else [self.columns[j] for j in positions]
+        return Chunk([column[:n] for column in columns], self.rows[:n], 0.0)
+
     def without_blank_rows(self) -> "Chunk":
         """Drop the rows in which every cell is empty text."""
         blank = np.ones(len(self.rows), dtype=bool)
