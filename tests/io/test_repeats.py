@@ -91,3 +91,24 @@ def test_a_parent_draws_a_caution_and_rows_without_an_id_are_units_of_their_own(
     assert "unit='Female'" in caution
     twice = table.iloc[np.arange(N) // 2 * 2].reset_index(drop=True).assign(ID=rings)
     assert len(next(read_training(twice, group="g").batches()).unit.categories) == 48 + 24
+
+
+def cautions_with(name, labels, shifts):
+    values = np.random.default_rng(2).normal(20, 1, (N, 4)) + np.reshape(shifts, (-1, 1))
+    table = pd.DataFrame(values, columns=list("abcd"))
+    return read_training(table.assign(g=np.arange(N) // 60, **{name: labels}), group="g").cautions
+
+
+def test_rows_of_unlike_kinds_in_each_group_draw_a_caution():
+    kinds = np.random.default_rng(0).integers(3, size=N)
+    teeth = np.array(["M1", "M2", "P4"])[kinds]
+    (caution,) = cautions_with("tooth", teeth, 2 * kinds)
+    assert "different tooth, which accounts for 7" in caution  # 8/3 of 11/3
+    assert not cautions_with("tooth", teeth, 0.3 * kinds)
+
+
+def test_sets_of_rows_without_an_id_draw_a_caution_if_they_are_alike():
+    sides, sizes = ["left", "right"] * (N // 2), np.random.default_rng(0).normal(size=N)
+    (caution,) = cautions_with("side", sides, sizes[np.arange(N) // 2])
+    assert "sets of 2, one for each side" in caution
+    assert not cautions_with("side", sides, sizes)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from burnaby.core.arrays import Floats
 from burnaby.errors import InputError, Message, Option, listing
@@ -14,7 +13,6 @@ from burnaby.io.labels import Labels
 from burnaby.io.names import Header, as_items, called
 from burnaby.io.numbers import Numbers
 from burnaby.io.options import Choices, ReadOptions, as_texts
-from burnaby.io.repeats import compared, nested_batch, repeated_id, shared_id
 from burnaby.io.shape_columns import LOG_SIZE, SIZE
 from burnaby.io.shape_roles import (
     as_in_model,
@@ -26,6 +24,7 @@ from burnaby.io.shape_roles import (
 )
 from burnaby.io.sources import extended, open_cells, open_table
 from burnaby.io.specimens import Chunks, Specimens
+from burnaby.io.ties import find_ties
 
 _DEFAULTS = ReadOptions()
 
@@ -117,7 +116,7 @@ def read_training(
     if id_at is None:
         found.id_at = roles.find_id(source, chunks.first, numbers, taken)
     if unit is None:
-        _find_repeats(found, [j for j in range(len(names)) if j not in taken and j not in excluded])
+        find_ties(found, [j for j in range(len(names)) if j not in taken and j not in excluded])
     return found
 
 
@@ -192,34 +191,6 @@ def _take_measurements(found: Specimens, named: list[int], states: Sequence[floa
         coded[names[j]] = dict(zip(words, states, strict=True))
         found.remarks.append(f"Coded {names[j]} as 0 for {words[0]!r} and 1 for {words[1]!r}.")
     found.measured, numbers.rules = named, replace(numbers.rules, states=coded)
-
-
-def _find_repeats(found: Specimens, candidates: list[int]) -> None:
-    assert found.groups is not None
-    if not candidates:
-        return
-    first, names = found.chunks.first, found.chunks.table.names
-    values = partial(compared, first, found.numbers, found.measured, found.shapes)
-    found.repeated_at = repeated_id(names, first, candidates, values, found.groups)
-    if found.repeated_at is not None:
-        text = (
-            f"Rows with the same {found.unit} have similar measurements, so it is the unit: they "
-        )
-        text += "count as one specimen. If they are different specimens, add "
-        found.remarks.append(Message(text, Option("exclude", [names[found.repeated_at]]), "."))
-    elif (at := nested_batch(first, candidates, values, found.groups)) is not None and names[at]:
-        text = (
-            f"Each level of {names[at]} lies within one group, and its rows are alike. If these "
-            "are sites, tanks or families, the tests and the accuracy are overstated: add "
-        )
-        found.cautions.append(Message(text, Option("unit", names[at]), "."))
-    elif (at := shared_id(names, first, candidates, found.id_at, found.groups)) is not None:
-        name = names[at] or None
-        text = (
-            f"Many rows share their {name}, and they count as separate specimens, as their "
-            "measurements are not alike. If they come from one plant, animal or object, add "
-        )
-        found.cautions.append(Message(text, Option("unit", name), "."))
 
 
 def read_unknowns(

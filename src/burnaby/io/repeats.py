@@ -1,4 +1,4 @@
-"""Find the column that names specimens which were measured more than once."""
+"""Find the columns that tie rows together: as one specimen, one batch or one kind."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,6 +8,7 @@ from scipy import special
 from burnaby.core.arrays import Floats, Ints
 from burnaby.core.procrustes import mean_shape, superimposed
 from burnaby.core.tolerances import TINY
+from burnaby.io.behaviour import MOSTLY
 from burnaby.io.labels import Labels
 from burnaby.io.numbers import Numbers
 from burnaby.io.rules import is_named_as_catalogue, may_name_specimens, names_a_parent
@@ -27,6 +28,8 @@ OFTEN, OFTEN_A_PARENT = 0.25, 0.1  # of the rows. A specimen's number may restar
 LEAST_BATCH, INFLATION = 3, 2  # rows, on average; and the F from which batches matter
 FEWEST_BATCHES = 3  # to a group. Two are more likely its sexes
 FEWEST_PARENTS = 6
+MOST_KINDS, FEWEST_ROUNDS = 12, 10
+MARKED = 0.25  # of the variance within groups, on average over the measurements
 LEAST_ROOT = 1e-6  # of the largest: a component of rounding error alone
 
 
@@ -128,6 +131,64 @@ def nested_batch(
         ):
             found.append((ratio, j))
     return max(found)[1] if found else None
+
+
+def crossed_kind(
+    chunk: Chunk, candidates: Sequence[int], values: Callable[[], Floats], labels: Labels
+) -> tuple[float, int] | None:
+    """The candidate, such as a tooth or a tissue, that splits the groups into unlike rows.
+
+    It comes after its share of the variance within groups.
+    """
+    groups, found = labels.read(chunk).codes.astype(np.int64) + 1, []
+    for j in candidates[:MOST_CANDIDATES]:
+        kinds = ids_of(chunk.columns[j]).astype(np.int64)
+        is_known = (groups > 0) & (kinds > 0)
+        if not 1 < kinds.max() <= MOST_KINDS or is_known.sum() < (groups > 0).sum() / 2:
+            continue
+        cells = np.unique((kinds + 1j * groups)[is_known], return_inverse=True)[1]
+        n_cells, n_groups = cells.max() + 1, len(np.unique(groups[is_known]))
+        is_nested = n_cells == len(np.unique(kinds[is_known]))
+        if is_nested or not n_groups < n_cells <= len(cells) / LEAST_BATCH:
+            continue
+        total, left = (
+            (_residuals(values()[is_known], levels) ** 2).sum(axis=0) / (len(cells) - n)
+            for levels, n in ((groups[is_known], n_groups), (cells, n_cells))
+        )
+        if not (varies := total > 0).any():
+            continue
+        share = 1 - float(np.mean(left[varies] / total[varies]))
+        between, within = n_cells - n_groups, len(cells) - n_cells
+        ratio = 1 + share / max(1 - share, TINY) * (between + within) / between
+        if share > MARKED and special.fdtrc(between, within, ratio) < CHANCE:
+            found.append((share, j))
+    return max(found, default=None)
+
+
+def cycling_kind(
+    chunk: Chunk, candidates: Sequence[int], values: Callable[[], Floats], labels: Labels
+) -> tuple[int, int] | None:
+    """A candidate that runs left, right, left, right over like rows, after its period.
+
+    Each round is then one specimen, though no column names it.
+    """
+    groups = labels.read(chunk).codes.astype(np.int64) + 1
+    for j in candidates[:MOST_CANDIDATES]:
+        kinds = levels_of(chunk.columns[j])
+        period = len(np.unique(kinds))
+        if not 1 < period <= min(MOST_KINDS, len(kinds) / FEWEST_ROUNDS):
+            continue
+        rounds = np.cumsum(kinds == kinds[0])
+        is_steady = np.mean(kinds[period:] == kinds[:-period]) >= MOSTLY
+        n_rounds = len(np.unique(rounds + 1j * groups))
+        if not is_steady or n_rounds > len(kinds) / period / MOSTLY:
+            continue
+        cells = np.unique(kinds + 1j * groups, return_inverse=True)[1]
+        size, dof = _components(values(), cells)[:, :1], len(kinds) - n_rounds
+        ratios = (_residuals(size, rounds) ** 2).sum(axis=0) / dof * len(kinds)
+        if len(ratios) and _are_alike(ratios, dof, ALIKE, CHANCE):
+            return period, j
+    return None
 
 
 def often_repeats(chunk: Chunk, position: int, labels: Labels, share: float = OFTEN) -> bool:
