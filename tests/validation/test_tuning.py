@@ -186,7 +186,7 @@ def test_the_summary_offers_a_blend_only_where_it_is_plainly_better(run):
     )
     assert (linear["rule"], blended["rule"]) == ("linear", "blended")
     assert linear["blend_accuracy"] == blended["cv_accuracy"] > linear["cv_accuracy"] + 0.1
-    assert "--rule auto gets" in linear["answer"][1]
+    assert "--rule auto gets about" in linear["answer"][1]
     alike = frame(*groups(rng, (100, 100), spread=0.4))
     assert bb.analyze(alike, group="group").better_blend is None
     assert bb.analyze(alike, group="group", rule="auto").model.rule.kind == "linear"

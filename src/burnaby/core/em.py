@@ -46,6 +46,7 @@ class Em:
     normals: Normals
     prior: Floats  # D, as shares of the variances
     is_quadratic: bool
+    steps: int = 0  # that the last search took
 
     @staticmethod
     def first(
@@ -74,7 +75,7 @@ class Em:
             moments = expect(path[-1])
             path = [*path[-MEMORY:], self.maximised(moments)]
             if _step(path[-2], path[-1], moments) < tolerance * q * max(q / FEW_VARIABLES, 1):
-                return replace(self, normals=path[-1]), moments
+                return replace(self, normals=path[-1], steps=done + 1), moments
             if done >= PLAIN_STEPS and len(path) > MEMORY and len(self.normals.covariances):
                 path = [_extrapolated(*path[-3:])]
         raise NotConvergedError("The estimates from the incomplete rows do not settle.")

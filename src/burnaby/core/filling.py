@@ -1,7 +1,8 @@
 """The E step: what normal groups lead one to expect of the cells that are missing.
 
 With K the inverse covariance, a row's k gaps have the covariance (K_mm)⁻¹, and the mean that
-makes (Kz)_m zero. So a row needs only a k × k inverse, and rows are batched by k.
+makes (Kz)_m zero. So a row needs only a k × k inverse, and rows are batched by k. A sparse
+row is quicker to regress on the few cells that it has, which inverts their block of the covariance.
 """
 
 from collections.abc import Iterator
@@ -39,10 +40,12 @@ class Normals:
         return np.asarray(np.sqrt(FREE_VARIANCE) * row_basis(scaled))
 
     @cached_property
+    def whole_covariances(self) -> Floats:
+        return self.covariances + self.free_axes.T @ self.free_axes
+
+    @cached_property
     def precisions(self) -> Floats:
-        if not len(self.covariances):
-            return self.covariances
-        return np.asarray(np.linalg.inv(self.covariances + self.free_axes.T @ self.free_axes))
+        return np.linalg.inv(self.whole_covariances) if len(self.covariances) else self.covariances
 
     def filled(self, rows: Floats, codes: Ints) -> Floats:
         return IncompleteRows(rows, codes).filled(self)[0]
@@ -58,19 +61,22 @@ class _Batch:
     """Rows that have the same number of gaps."""
 
     rows: Ints
-    patterns: Ints  # the columns of each distinct set of gaps
+    is_sparse: bool  # the gaps are most of the columns
+    patterns: Ints  # each distinct set of the columns that are missing or, if sparse, present
     kinds: Ints  # each row's pattern
 
 
 def _batches(gaps: Mask, rows: Ints) -> Iterator[_Batch]:
-    counts = gaps[rows].sum(axis=1)
-    for k in np.unique(counts[counts > 0]).tolist():
-        some, step = rows[counts == k], max(MOST_BLOCK_CELLS // k**2, 1)
+    counts, q = gaps[rows].sum(axis=1), gaps.shape[1]
+    for count in np.unique(counts[counts > 0]).tolist():
+        is_sparse = q / 2 < count < q
+        k = q - count if is_sparse else count
+        some, step = rows[counts == count], max(MOST_BLOCK_CELLS // k**2, 1)
         for index in np.split(some, range(step, len(some), step)):
-            columns = np.nonzero(gaps[index])[1].reshape(-1, k).copy()
+            columns = np.nonzero(gaps[index] != is_sparse)[1].reshape(-1, k).copy()
             keys = columns.view(f"V{columns.itemsize * k}")[:, 0]
             _, first, kinds = np.unique(keys, return_index=True, return_inverse=True)
-            yield _Batch(index, columns[first], kinds)
+            yield _Batch(index, is_sparse, columns[first], kinds)
 
 
 class IncompleteRows:
@@ -81,13 +87,13 @@ class IncompleteRows:
         self._gaps = np.isnan(rows)
 
     @cached_property
-    def _pooled(self) -> list[tuple[int, _Batch]]:
-        return [(0, batch) for batch in _batches(self._gaps, np.arange(len(self._rows)))]
+    def _pooled(self) -> list[tuple[int, list[_Batch]]]:
+        return [(0, list(_batches(self._gaps, np.arange(len(self._rows)))))]
 
     @cached_property
-    def _by_group(self) -> list[tuple[int, _Batch]]:
+    def _by_group(self) -> list[tuple[int, list[_Batch]]]:
         members = ((k, np.flatnonzero(self._codes == k)) for k in np.unique(self._codes).tolist())
-        return [(k, batch) for k, rows in members for batch in _batches(self._gaps, rows)]
+        return [(k, list(_batches(self._gaps, rows))) for k, rows in members]
 
     def filled(self, normals: Normals, n_scatters: int = 0) -> tuple[Floats, Floats]:
         """The rows, and the sum of their gaps' covariances: pooled, or for each group."""
@@ -96,34 +102,43 @@ class IncompleteRows:
             normals.scale, normals.scale, np.inf
         )
         if len(normals.covariances):
-            unseen = self._fill(z, normals.precisions, n_scatters)
+            unseen = self._fill(z, normals, n_scatters)
             unseen *= np.outer(normals.scale, normals.scale)
         else:
             self._fill_from_axes(z, np.vstack([normals.axes, normals.free_axes]))
             unseen = np.zeros((0, q, q))
         return np.where(self._gaps, means + z * normals.scale, self._rows), unseen
 
-    def _fill(self, z: Floats, precisions: Floats, n_scatters: int) -> Floats:
-        q, places, terms = z.shape[1], list[Ints](), list[Floats]()
-        unseen = np.zeros(n_scatters * q * q)
-        for group, batch in self._pooled if len(precisions) == 1 else self._by_group:
-            rows, precision, columns = batch.rows, precisions[group], batch.patterns[batch.kinds]
-            cells = batch.patterns[:, :, None] * q + batch.patterns[:, None]
-            inverses = np.linalg.inv(precision.take(cells))[batch.kinds]
-            pulls = np.take_along_axis(z[rows] @ precision, columns, axis=1)
-            z[rows[:, None], columns] = -np.einsum("ijk,ik->ij", inverses, pulls)
-            if not n_scatters:
-                continue
-            starts = self._codes[rows, None, None] * q * q if n_scatters > 1 else 0
-            weights = 1 if self._weights is None else self._weights[rows, None, None]
-            places.append((cells[batch.kinds] + starts).ravel())
-            terms.append((inverses * weights).ravel())
-            if sum(map(len, terms)) > MOST_BLOCK_CELLS:
-                unseen += np.bincount(np.concatenate(places), np.concatenate(terms), len(unseen))
-                places, terms = [], []
-        if terms:
-            unseen += np.bincount(np.concatenate(places), np.concatenate(terms), len(unseen))
-        return unseen.reshape(n_scatters, q, q)
+    def _fill(self, z: Floats, normals: Normals, n_scatters: int) -> Floats:
+        q = z.shape[1]
+        unseen = np.zeros((n_scatters, q, q))
+        is_pooled = len(normals.covariances) == 1
+        for group, batches in self._pooled if is_pooled else self._by_group:
+            precision, covariance = normals.precisions[group], normals.whole_covariances[group]
+            # For each scatter: the blocks' inverses in their places, and the sparse rows' weight.
+            own = unseen if is_pooled or n_scatters < 2 else unseen[group : group + 1]
+            sums, n_sparse = (own, np.zeros_like(own)), np.zeros(len(own))
+            for batch in batches:
+                rows, columns = batch.rows, batch.patterns[batch.kinds]
+                cells = batch.patterns[:, :, None] * q + batch.patterns[:, None]
+                inverses = np.linalg.inv((covariance if batch.is_sparse else precision).take(cells))
+                given = z[rows] if batch.is_sparse else -z[rows] @ precision
+                given = given[np.arange(len(rows))[:, None], columns]
+                z[rows[:, None], columns] = np.matvec(inverses[batch.kinds], given)
+                if batch.is_sparse:
+                    z[rows] = z[rows] @ covariance
+                if not n_scatters:
+                    continue
+                scatters = self._codes[rows] if len(own) > 1 else np.zeros_like(rows)
+                weights = np.ones(len(rows)) if self._weights is None else self._weights[rows]
+                places = cells[batch.kinds] + scatters[:, None, None] * q * q
+                terms = inverses[batch.kinds] * weights[:, None, None]
+                np.add.at(sums[int(batch.is_sparse)].reshape(-1), places.ravel(), terms.ravel())
+                if batch.is_sparse:
+                    n_sparse += np.bincount(scatters, weights, len(own))
+            for k in np.flatnonzero(n_sparse):
+                own[k] += n_sparse[k] * covariance - covariance @ sums[1][k] @ covariance
+        return unseen
 
     def _fill_from_axes(self, z: Floats, axes: Floats) -> None:
         """By each row's expected scores, given the cells that it has."""

@@ -105,6 +105,7 @@ class Correction:
         values, free = prior * is_calibrated, slice(1 if is_calibrated else 0, None)
         for _ in range(40):
             chances = posteriors(values[0] * x + values[1:, None], counts / max(n, 1) + TINY)
+            chances[chances < FLOOR] = 0  # their products would underflow, which is very slow
             gaps, totals = x - (chances * x).sum(axis=0), chances.sum(axis=1)
             information = np.diag(np.append((chances * gaps**2).sum(), totals) + 1)
             information[0, 1:] = information[1:, 0] = (chances * gaps).sum(axis=1)

@@ -129,8 +129,8 @@ def _identification(found: Findings) -> str:
         )
     if (accuracy := found.better_blend) is not None:
         sentences.append(
-            f"The groups' spreads differ, and {found.wording(Option('rule', 'auto'))} gets "
-            f"{percent(accuracy)} where this linear rule gets {percent(found.validation.accuracy)}."
+            f"The groups' spreads differ, and {found.wording(Option('rule', 'auto'))} gets about "
+            f"{accuracy:.0%} where this linear rule gets {percent(found.validation.accuracy)}."
         )
     return " ".join(sentences)
 

@@ -1,7 +1,7 @@
 """Which rows are held out together, and the rules fitted without them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from burnaby.core.arrays import Ints
 from burnaby.core.moments import Moments
@@ -21,9 +21,10 @@ from burnaby.validation.tuning import BLENDS, SLOPES
 FOLDS = 10
 MOST_STREAMED_FOLDS = 100
 FACTOR_STEPS = 6  # about how many matrices a factor model decomposes
-EM_STEPS = 8  # about how many a fold takes
+EM_STEPS = 8  # about how many a fold takes, unless the whole took more
 BUDGET = 5e10  # rough arithmetic operations that the default may spend: some ten seconds
 TUNED_BUDGET = BUDGET / 5  # the noise of a choice dwarfs what leaving out fewer rows would gain
+AMPLE_ROWS = 200  # from which a setting chosen on all of them hardly flatters the accuracy
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Scheme:
     name: str
     folds: int | None = None  # None for leave-one-out
     held_moments: tuple[Moments, ...] = ()  # of each fold of a long file, from a pass of their own
+    retunes: bool = True
 
 
 def costs(fit: Fit) -> tuple[float, float]:
@@ -43,7 +45,8 @@ def costs(fit: Fit) -> tuple[float, float]:
     refit = float(matrices * (2e6 + 15 * side**3 + 4 * side**2 * q) + 4 * g * side * q)
     if gaps := fit.summary.gaps:
         n_incomplete = fit.moments.total - gaps.complete.total
-        refit += EM_STEPS * (4e6 + 30 * side**3 + n_incomplete * (2e4 + 4 * side * q))
+        step = 4e6 + 30 * side**3 + n_incomplete * (2e4 + 30 * side * q)
+        refit += max(EM_STEPS, gaps.em.steps / 2) * step
     if fit.search:
         blends = len(BLENDS) * g * (3e5 + 15 * side**3) if fit.search.blend else 0
         fits = 1 + (min(len(SLOPES), fit.nuisance.n_slopes + 3) if fit.search.slopes else 0)
@@ -69,7 +72,11 @@ def choose_scheme(
     if folds >= count and not unit:
         return Scheme("leave-one-out")
     whole = f", keeping each {unit} whole" if unit else ""
-    return k_fold(fit, dataset, folds, f"{folds}-fold{whole}{reason}")
+    scheme = k_fold(fit, dataset, folds, f"{folds}-fold{whole}{reason}")
+    is_slow = fit.summary.gaps and folds * costs(fit)[0] > BUDGET
+    if fit.search and is_slow and count >= AMPLE_ROWS:
+        return replace(scheme, name=f"{scheme.name}; tuned once, on all rows", retunes=False)
+    return scheme
 
 
 def k_fold(fit: Fit, dataset: Dataset, folds: int = FOLDS, name: str = "") -> Scheme:
@@ -82,7 +89,7 @@ def k_fold(fit: Fit, dataset: Dataset, folds: int = FOLDS, name: str = "") -> Sc
         for fold, index in assign(rows):
             added = moments_within(fit.summary, rows.take(index), fit.spec.is_quadratic)
             sums[fold] = sums[fold] + added if fold in sums else added
-    return Scheme(name, folds, tuple(sums[fold] for fold in sorted(sums)))
+    return Scheme(name, folds, tuple(sums[fold] for fold in sorted(sums)), retunes=False)
 
 
 class Folds:
@@ -90,6 +97,7 @@ class Folds:
 
     def __init__(self, fit: Fit, scheme: Scheme) -> None:
         self._fit, self._count = fit, scheme.folds
+        self._search = fit.search if scheme.retunes else Search()
         self._assign = FoldAssigner(fit.moments.weights, scheme.folds or 1)
         self._ready = [fit.refitted(fit.moments - held) for held in scheme.held_moments]
 
@@ -104,9 +112,8 @@ class Folds:
         if self._count is None:
             return leave_each_out(self._fit, rows)
         held = HeldOut.empty(len(self._fit.priors), rows.codes)
-        search = Search() if self._ready else self._fit.search  # a batch cannot stand for the rest
         with progress("Cross-validating") as show:
             for done, (fold, index) in enumerate(self.fits(rows)):
-                judge(held, fold, rows, index, search)
+                judge(held, fold, rows, index, self._search)
                 show(done / self._count)
         return held

@@ -7,6 +7,7 @@ import pandas as pd
 
 from burnaby.core.accuracy import group_weights
 from burnaby.core.arrays import Floats, Ints
+from burnaby.core.patterns import alike
 from burnaby.core.rule import posteriors
 from burnaby.data.dataset import Dataset
 from burnaby.data.limits import can_blend
@@ -16,7 +17,7 @@ from burnaby.validation.accuracy import validate
 from burnaby.validation.folds import BUDGET, FOLDS, choose_scheme, costs
 from burnaby.validation.holdout import HeldOut, judge
 from burnaby.validation.splits import fit_on, fit_without, places_by_fold
-from burnaby.validation.trials import INNER_FOLDS, grid_densities, numbered_units, trial_of
+from burnaby.validation.trials import INNER_FOLDS, InnerFolds, numbered_units
 from burnaby.validation.tuning import tuned
 
 SCREENED_BLENDS = 0.0, 0.3, 0.9
@@ -70,21 +71,27 @@ def accuracy_of_better_blend(
     if fit.spec.is_quadratic or not fit.moments.by_group or n_errors < FEWEST_ERRORS:
         return None
     other = replace(fit, spec=replace(fit.spec, blend="auto"))
+    rows = sample.rows
     cost = costs(replace(other, search=Search(blend=True)))[0] / 2
+    cost *= 1 + (len(alike(np.isnan(rows.values))) - 1) / INNER_FOLDS  # a rule for each pattern
     if cost > SCREEN_BUDGET or not can_blend(
         len(fit.priors), fit.moments.total, fit.rule.space.width
     ):
         return None
-    rows = sample.rows
     other = fit_on(other, rows)
     shrinkages = [fit.rule.shrinkage, SCREENED_SHRINKAGE]
-    units = numbered_units(other, rows)
-    found = grid_densities(other, rows, units, SCREENED_BLENDS, shrinkages)
-    if (trial := trial_of(other, rows, units, found)) is None or trial.n_units < INNER_FOLDS:
+    folds = InnerFolds(rows, numbered_units(other, rows))
+    found = folds.grid_densities(other, SCREENED_BLENDS, shrinkages)
+    if (trial := folds.trial(other, found)) is None or trial.n_units < INNER_FOLDS:
         return None
     rival = trial.best(trial.errors, np.arange(len(shrinkages), len(found)))
     if not trial.is_in[0] or trial.lead(trial.errors, rival, 0) < PLAINLY:
         return None
     alone = Dataset(other.summary, rows, len(rows))
     other = tuned(fit_rule(other.summary, other.spec), alone)
-    return validate(other, alone, choose_scheme(other, alone, None, unit)).accuracy
+    scheme = choose_scheme(other, alone, None, unit)
+    if (
+        fit.summary.gaps or cost * FOLDS > SCREEN_BUDGET
+    ):  # too slow to choose the blend again in each fold
+        other = replace(other, search=Search())
+    return validate(other, alone, scheme).accuracy

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats, Ints
+from burnaby.core.moments import Moments
 from burnaby.core.tolerances import ROUNDING
 from burnaby.data.gaps import moments_alone, moments_within
 from burnaby.data.rows import Rows
@@ -16,21 +17,25 @@ FEW_ROWS = 200
 
 
 def fit_without(whole: Fit, rows: Rows, index: Ints) -> Fit | None:
-    """Refit without some rows. Wide data are always whole in `rows`; other data need not be.
+    moments = moments_without(whole, rows, index)
+    return moments and whole.refitted(moments)
+
+
+def moments_without(whole: Fit, rows: Rows, index: Ints) -> Moments | None:
+    """Wide data are always whole in `rows`; other data need not be.
 
     Few rows are summed afresh: it costs no more, and subtraction can leave rounding error where a
     tiny sample has no variation left. So are rows with gaps, by EM.
     """
-    by_group = whole.spec.is_quadratic
     summary = whole.summary
     if summary.is_wide or ((summary.gaps or len(rows) <= FEW_ROWS) and are_all(whole, rows)):
         return _alone(whole, rows.without(index))
-    return whole.refitted(whole.moments - moments_within(summary, rows.take(index), by_group))
+    return whole.moments - moments_within(summary, rows.take(index), whole.spec.is_quadratic)
 
 
-def _alone(whole: Fit, rows: Rows) -> Fit | None:
+def _alone(whole: Fit, rows: Rows) -> Moments | None:
     try:
-        return whole.refitted(moments_alone(whole.summary, rows, whole.spec.is_quadratic))
+        return moments_alone(whole.summary, rows, whole.spec.is_quadratic)
     except InputError:
         return None
 
@@ -39,7 +44,8 @@ def fit_on(fit: Fit, rows: Rows) -> Fit:
     """The same fit on a sample alone, so that holding out a unit leaves none of its rows behind."""
     if are_all(fit, rows):
         return fit
-    alone = _alone(fit, rows)
+    moments = _alone(fit, rows)
+    alone = moments and fit.refitted(moments)
     return replace(alone, search=fit.search) if alone else fit
 
 

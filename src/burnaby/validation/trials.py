@@ -1,7 +1,7 @@
 """Try many settings on the same folds. Each fold's one spectrum serves every shrinkage."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,13 @@ from burnaby.core.arrays import Floats, Ints, squared_norms
 from burnaby.core.blocks import map_blocks
 from burnaby.core.choice import Trial
 from burnaby.core.grid import grid_log_densities
+from burnaby.core.moments import Moments
 from burnaby.core.patterns import alike, by_pattern
 from burnaby.core.rule import NormalRule
 from burnaby.core.tolerances import SLACK
 from burnaby.data.rows import Rows
 from burnaby.model.fitting import Fit
-from burnaby.validation.splits import fit_without, places_by_fold
+from burnaby.validation.splits import moments_without, places_by_fold
 
 INNER_FOLDS = 10
 MOST_JUDGED_CELLS = 200_000  # rows × groups
@@ -41,64 +42,82 @@ def numbered_units(fit: Fit, rows: Rows) -> Ints:
     return np.asarray((is_new.cumsum() - 1)[order.argsort()])
 
 
-def own_densities(fit: Fit, rows: Rows, units: Ints) -> Floats:
-    """The rows' held-out log densities under the fit's setting, 1 × g × n."""
-    return _held_out(fit, rows, units, 1, lambda _, rule, values: rule.log_densities(values))
+@dataclass(frozen=True)
+class InnerFolds:
+    """Of some rows, for fits that differ only in their settings."""
 
+    rows: Rows
+    units: Ints
+    _by_em: dict[int, Moments | None] = field(default_factory=dict)  # by a fold's first row
 
-def grid_densities(
-    fit: Fit, rows: Rows, units: Ints, blends: Sequence[float], shrinkages: Sequence[float]
-) -> Floats:
-    """The same for each blend with each shrinkage in turn."""
+    def _without(self, fit: Fit, index: Ints) -> Fit | None:
+        """Only what EM found is kept: other moments are quick to sum, and may be very large."""
+        kept = self._by_em if fit.summary.gaps else {}
+        if (first := int(index[0])) not in kept:
+            kept[first] = moments_without(fit, self.rows, index)
+        moments = kept[first]
+        return moments and fit.refitted(moments)
 
-    def densities(fold: Fit, rule: NormalRule, values: Floats) -> Floats:
-        moments, space = rule.moments, rule.space
-        if any(blends):
-            moments = replace(moments, by_group=fold.moments.subset(slice(space.width)).by_group)
-        grid = grid_log_densities(space, moments, values, blends, np.array(shrinkages))
-        return grid.reshape(-1, *grid.shape[2:])
+    def own_densities(self, fit: Fit) -> Floats:
+        """The rows' held-out log densities under the fit's setting, 1 × g × n."""
+        return self._held_out(fit, 1, lambda _, rule, values: rule.log_densities(values))
 
-    # The grid needs only each fold's space, which the linear rule gives most cheaply.
-    linear = replace(fit, setting=replace(fit.setting, blend=0.0, shrinkage=max(shrinkages)))
-    return _held_out(linear, rows, units, len(blends) * len(shrinkages), densities)
+    def grid_densities(
+        self, fit: Fit, blends: Sequence[float], shrinkages: Sequence[float]
+    ) -> Floats:
+        """The same for each blend with each shrinkage in turn."""
 
+        def densities(fold: Fit, rule: NormalRule, values: Floats) -> Floats:
+            moments, space = rule.moments, rule.space
+            if any(blends):
+                moments = replace(
+                    moments, by_group=fold.moments.subset(slice(space.width)).by_group
+                )
+            grid = grid_log_densities(space, moments, values, blends, np.array(shrinkages))
+            return grid.reshape(-1, *grid.shape[2:])
 
-def _held_out(
-    fit: Fit,
-    rows: Rows,
-    units: Ints,
-    count: int,
-    densities: Callable[[Fit, NormalRule, Floats], Floats],
-) -> Floats:
-    """NaN for a row whose group its fold lacks, and for some where rows are very many."""
-    found = np.full((count, len(fit.priors), len(rows)), np.nan)
-    stride = -(-len(rows) * len(fit.priors) // MOST_JUDGED_CELLS)
-    if fit.summary.gaps:
-        stride = max(stride, -(-len(alike(np.isnan(rows.values))) // MOST_PATTERNS))
-    # Growth is estimated again, but on the same scale: the factor model is slow, and hardly moves.
-    # Nor are computed columns sought again.
-    scale = fit.nuisance.growth.scale
-    fit = replace(fit, setting=replace(fit.setting, growth_scale=scale, computed=fit.computed))
+        # The grid needs only each fold's space, which the linear rule gives most cheaply.
+        linear = replace(fit, setting=replace(fit.setting, blend=0.0, shrinkage=max(shrinkages)))
+        return self._held_out(linear, len(blends) * len(shrinkages), densities)
 
-    def judge(index: Ints) -> None:
-        if fold := fit_without(fit, rows, index):
-            index = index[fold.moments.weights[rows.codes[index]] > 0][::stride]
-            for places, values, rule in by_pattern(fold.rule, rows.take(index).measurements()):
-                found[..., index[places]] = densities(fold, rule, values)
+    def _held_out(
+        self,
+        fit: Fit,
+        count: int,
+        densities: Callable[[Fit, NormalRule, Floats], Floats],
+    ) -> Floats:
+        """NaN for a row whose group its fold lacks, and for some where rows are very many."""
+        rows = self.rows
+        found = np.full((count, len(fit.priors), len(rows)), np.nan)
+        stride = -(-len(rows) * len(fit.priors) // MOST_JUDGED_CELLS)
+        if fit.summary.gaps:
+            stride = max(stride, -(-len(alike(np.isnan(rows.values))) // MOST_PATTERNS))
+        # Growth is estimated again, but on the same scale: the factor model is slow, and hardly
+        # moves. Nor are computed columns sought again.
+        scale = fit.nuisance.growth.scale
+        fit = replace(fit, setting=replace(fit.setting, growth_scale=scale, computed=fit.computed))
 
-    folds = [index for _, index in places_by_fold(units % INNER_FOLDS)]
-    is_large = fit.moments.within.array.size >= FEWEST_SHARED_CELLS
-    map_blocks(
-        lambda block: list(map(judge, folds[block])), len(folds), 1 if is_large else INNER_FOLDS
-    )
-    return found
+        def judge(index: Ints) -> None:
+            if fold := self._without(fit, index):
+                index = index[fold.moments.weights[rows.codes[index]] > 0][::stride]
+                for places, values, rule in by_pattern(fold.rule, rows.take(index).measurements()):
+                    found[..., index[places]] = densities(fold, rule, values)
 
+        folds = [index for _, index in places_by_fold(self.units % INNER_FOLDS)]
+        is_large = fit.moments.within.array.size >= FEWEST_SHARED_CELLS
+        map_blocks(
+            lambda block: list(map(judge, folds[block])), len(folds), 1 if is_large else INNER_FOLDS
+        )
+        return found
 
-def trial_of(fit: Fit, rows: Rows, units: Ints, log_densities: Floats) -> Trial | None:
-    """On the rows that could be held out. None unless some rule judged them all, in two groups."""
-    is_judged = np.isfinite(log_densities[:, rows.codes, np.arange(len(rows))])
-    index = np.flatnonzero(is_judged.any(axis=0))
-    if len(np.unique(rows.codes[index])) < 2 or not is_judged[:, index].all(axis=1).any():
-        return None
-    weights = np.ones(len(index)) if rows.weights is None else rows.weights[index]
-    return Trial(log_densities[..., index], rows.codes[index], weights, units[index], fit.priors)
+    def trial(self, fit: Fit, log_densities: Floats) -> Trial | None:
+        """On the rows that could be held out. None unless a rule judged all, in two groups."""
+        rows, units = self.rows, self.units
+        is_judged = np.isfinite(log_densities[:, rows.codes, np.arange(len(rows))])
+        index = np.flatnonzero(is_judged.any(axis=0))
+        if len(np.unique(rows.codes[index])) < 2 or not is_judged[:, index].all(axis=1).any():
+            return None
+        weights = np.ones(len(index)) if rows.weights is None else rows.weights[index]
+        return Trial(
+            log_densities[..., index], rows.codes[index], weights, units[index], fit.priors
+        )

@@ -18,7 +18,7 @@ from burnaby.data.rows import Rows
 from burnaby.errors import InputError
 from burnaby.model.fitting import Fit, Search, Setting
 from burnaby.validation.splits import fit_on
-from burnaby.validation.trials import grid_densities, numbered_units, own_densities, trial_of
+from burnaby.validation.trials import InnerFolds, numbered_units
 
 FAINT_SHRINKAGES = 1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 0.001, 0.003  # as spectra want
 SHRINKAGES = 0.0, *FAINT_SHRINKAGES, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95
@@ -84,22 +84,23 @@ def _paying_slopes(fit: Fit, rows: Rows, search: Search) -> Setting:
     levels, most = rows.levels % (rows.levels.max() + 2), fit.nuisance.n_slopes  # unknown: one more
     counts = [*(count for count in SLOPES if fit.spec.least_slopes <= count < most), most]
     fits = [replace(fit, setting=replace(fit.setting, most_slopes=count)) for count in counts]
+    folds = InnerFolds(rows, levels)
     if search.shrinkage:
-        found = [grid_densities(each, rows, levels, [0.0], SHRINKAGES) for each in fits]
+        found = [folds.grid_densities(each, [0.0], SHRINKAGES) for each in fits]
     else:
-        found = [own_densities(each, rows, levels) for each in fits]
-    if (trial := trial_of(fit, rows, levels, np.concatenate(found))) is None:
+        found = [folds.own_densities(each) for each in fits]
+    if (trial := folds.trial(fit, np.concatenate(found))) is None:
         return fit.setting
     return fits[trial.best(trial.errors, np.arange(len(trial.errors))) // len(found[0])].setting
 
 
 def _best_setting(fit: Fit, rows: Rows, search: Search) -> Setting:
     chosen, best, trial = fit.setting, 0, None
-    units = numbered_units(fit, rows)
+    folds = InnerFolds(rows, numbered_units(fit, rows))
     if search.shrinkage or search.blend:
         blends = [chosen.blend, *BLENDS] if search.blend else [chosen.blend]
         shrinkages = SHRINKAGES if chosen.shrinkage == "auto" else (chosen.shrinkage,)
-        trial = trial_of(fit, rows, units, grid_densities(fit, rows, units, blends, shrinkages))
+        trial = folds.trial(fit, folds.grid_densities(fit, blends, shrinkages))
         if trial is None or trial.n_units < FEWEST_UNITS:
             return chosen
         places = np.arange(len(trial.losses)).reshape(len(blends), -1)
@@ -115,8 +116,8 @@ def _best_setting(fit: Fit, rows: Rows, search: Search) -> Setting:
     # The grid knows only the rule on every axis, and not how a power passes to a row with gaps.
     if trial is None or fit.spec.n_components or fit.summary.gaps:
         tried = replace(chosen, power=TRIED_POWER)
-        found = own_densities(replace(fit, setting=tried), rows, units) / TRIED_POWER
-        trial, best = trial_of(fit, rows, units, found), 0
+        found = folds.own_densities(replace(fit, setting=tried)) / TRIED_POWER
+        trial, best = folds.trial(fit, found), 0
     power = float(trial.powers[best]) if trial else 1.0
     # Estimation only ever makes a rule too sure, and only shrinkage can make it too timid.
     return replace(chosen, power=power if chosen.shrinkage else min(power, 1.0))
