@@ -10,6 +10,7 @@ from samples import DATA, crabs, frame, groups, penguins
 from scipy import optimize, stats
 
 import burnaby as bb
+from burnaby.core.filling import IncompleteRows, Normals
 from burnaby.data.arrays import rows_of
 from burnaby.data.dataset import Dataset
 from burnaby.data.gaps import completed
@@ -240,3 +241,27 @@ def test_each_measurement_is_tested_on_the_specimens_that_have_it(broken):
     found = bb.analyze(frame(X, y), group="group").tables["variables"]
     expected = stats.f_oneway(*(X[y == k] for k in range(3)), nan_policy="omit")
     np.testing.assert_allclose(found["F"], expected.statistic)
+
+
+@pytest.mark.parametrize("n_covariances", [1, 3])
+def test_rows_with_few_gaps_or_many_get_their_conditional_moments(n_covariances):
+    rng, q = np.random.default_rng(0), 7
+    roots = rng.normal(size=(n_covariances, 12, q))
+    normals = Normals(rng.normal(size=(3, q)), np.ones(q), roots.mT @ roots, np.zeros((0, q)))
+    rows, codes, weights = rng.normal(size=(60, q)), np.arange(60) % 3, rng.random(60)
+    rows[rng.random(rows.shape) < rng.random((60, 1))] = np.nan
+    filled, unseen = IncompleteRows(rows, codes, weights).filled(normals, 3)
+    expected = np.zeros((3, q, q))
+    for row, found, k, weight in zip(rows, filled, codes, weights, strict=True):
+        gap, covariance = np.isnan(row), normals.covariances[k % n_covariances]
+        slopes = np.linalg.solve(covariance[~gap][:, ~gap], covariance[~gap])
+        mean = normals.means[k] + (row - normals.means[k])[~gap] @ slopes
+        np.testing.assert_allclose(found, mean, atol=1e-10)
+        expected[k] += weight * (covariance - covariance[:, ~gap] @ slopes)
+    np.testing.assert_allclose(unseen, expected, atol=1e-9)
+
+
+def test_one_group_of_many_does_not_cost_a_column():
+    X, y = groups(np.random.default_rng(0), (6,) * 25)
+    X[y == 0, 0] = np.nan
+    assert len(bb.analyze(frame(X, y), group="group").model.used) == X.shape[1]

@@ -112,3 +112,18 @@ def test_sets_of_rows_without_an_id_draw_a_caution_if_they_are_alike():
     (caution,) = cautions_with("side", sides, sizes[np.arange(N) // 2])
     assert "sets of 2, one for each side" in caution
     assert not cautions_with("side", sides, sizes)
+
+
+def test_the_teeth_of_a_jaw_are_alike_once_their_places_are_allowed_for():
+    jaws, places, rng = np.arange(N) // 6, np.arange(N) % 6, np.random.default_rng(0)
+    values = rng.normal(size=(N, 4)) + rng.normal(size=(20, 4))[jaws]
+    table = pd.DataFrame(values + 9 * rng.normal(size=(6, 4))[places], columns=list("abcd"))
+    table = table.assign(g=jaws % 2, Ind=jaws, tooth=[f"T{each}" for each in places])
+    assert read_training(table, group="g").unit == "Ind"
+
+
+def test_triplicates_that_stand_together_are_a_unit_under_any_name():
+    ids, rng = np.arange(N) // 3, np.random.default_rng(0)
+    labels = [f"N{each}" for each in ids]
+    assert unit("nodule", labels, rng.normal(size=(N, 8))[ids]) == "nodule"
+    assert unit("nodule", labels, rng.normal(size=(N, 8))) is None

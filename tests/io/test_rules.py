@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from samples import crabs, iris, penguins
 
+import burnaby as bb
 from burnaby.errors import InputError
 from burnaby.io.reading import read_training
 
@@ -31,6 +32,13 @@ def reason(name, values, **others):
         ("a place on the map", ["Longitude", "decimalLatitude", "UTM_x", "Elevation (m)"]),
         ("the scale of a photograph", ["scale", "Scale factor", "magnification"]),
         ("an instrument's error", ["Fe Error", "Fe_2SE", "Fe sd", "Fe ±"]),
+        ("a date", ["Week"]),
+        ("a place on the map", ["Coordenada_Norte", "GPS_waypoint"]),
+        ("the scale of a photograph", ["cal"]),
+        ("a code for a class, such as sex", ["WeightClass", "Zona", "Spit"]),
+        ("an instrument's error", ["Fe Int2SE", "StandardDeviation"]),
+        ("a setting of the instrument", ["sample.mass.mg"]),
+        (None, ["CV", "orientation", "Ca", "plates", "coord_x1"]),
         (None, ["rings", "ring width", "nest_depth", "Leaf number", "lipid", "SD", "Se", "scales"]),
         (None, ["male", "side", "temp", "aged", "body temperature", "LatN", "lone"]),
         (None, ["long", "lat", "Long_ala", "alt", "cephalic index", "snout sd"]),
@@ -249,3 +257,37 @@ def test_a_lone_column_of_a_few_whole_numbers_is_doubted():
     assert "exclude=['lihas']" in cautions("lihas")[0]
     assert not cautions()
     assert not cautions("hairy", "keeled", "winged")
+
+
+def test_rounding_error_is_passed_over_but_tiny_amounts_are_not():
+    noise = np.random.default_rng(0).normal(size=N)
+    assert reason("last", 1e-14 * noise) == "only rounding error"
+    assert reason("moles", 1e-14 * np.exp(noise)) is None
+
+
+def test_a_count_of_the_site_is_no_diagnostic_character_beside_its_other_properties():
+    counts, site = np.repeat([7, 19, 12], N // 3), np.repeat([6.1, 7.4, 8.2], N // 3)
+    site[0] = 6.2
+    assert reason("richness", counts) is None
+    assert "property of the site" in reason("richness", counts, pH=site, oxygen=site + 1)
+
+
+def test_measurements_that_are_zero_together_are_no_property_of_a_site():
+    rng = np.random.default_rng(0)
+    is_whole = rng.random(N) < 0.3
+    weight, length = (rng.gamma(9, size=(2, N)) * is_whole).round(2)
+    assert reason("weight", weight, length=length) is None
+
+
+def test_a_rare_misspelt_label_is_refused_with_advice_that_mends_it():
+    def groups(rare, **options):
+        table = pd.DataFrame(np.random.default_rng(0).normal(size=(41, 2)), columns=["a", "b"])
+        table["g"] = ["hembra"] * 20 + ["Site A"] * 20 + [rare]
+        return bb.analyze(table, group="g", **options).model.labels.tolist()
+
+    with pytest.raises(InputError, match="'hemba' for 'hembra'") as raised:
+        groups("hemba")
+    merge, exact = ({each.name: each.value} for each in raised.value.options)
+    assert groups("hemba", **merge) == ["Site A", "hembra"]
+    assert "hemba" in groups("hemba", **exact)
+    assert "Site B" in groups("Site B")

@@ -114,5 +114,5 @@ def test_many_incomplete_rows(table):
 
 def test_a_small_group(rng):
     assert cautions(frame(*groups(rng, (30, 30, 4), spread=3))) == [
-        "These groups have fewer than five specimens: 2."
+        "These groups have fewer than five specimens: 2. min_group=5 leaves them out."
     ]

@@ -86,6 +86,8 @@ def computed_columns(
         # A part matters if the fit would be clearly worse without it.
         errors = np.sqrt(squared_norms((relations[:place] / left[:place, None]).T))[:place]
         is_part = np.abs(relations[place, :place]) > errors * np.sqrt(allowed[place]) / 2
+        if not is_part.any():  # they stand in for one another
+            is_part = np.abs(relations[place, :place]) * sds[:place] > MOST_UNEXPLAINED * sds[place]
         weights = relations[place, :place][is_part]
         is_sum = not is_logged and np.allclose(weights, 1, atol=SUM_TOLERANCE)
         found.append(Computed(int(columns[place]), np.sort(columns[:place][is_part]), is_sum))

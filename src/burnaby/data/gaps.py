@@ -18,6 +18,8 @@ from burnaby.data.rows import Rows
 from burnaby.errors import InputError, Message, Option, listing
 
 SMALL_GROUP = 5  # rows. A group with fewer is not worth leaving out a column for
+FEW_GROUPS = 0.05  # of many. Nor are these
+MOST_NAMED = 8  # groups, in an option to type
 LEAST_SHARE = 0.1  # of the rows that the fullest column has
 SPARE_ROWS = 5  # beyond the groups and the other columns, for a column that most rows lack
 NOTABLE_SHARE = 0.25  # of the columns
@@ -138,7 +140,8 @@ def _tallies(rows: Rows) -> Floats:
 def _left_out(layout: Layout, weights: Floats, seen: Floats) -> dict[str, list[int]]:
     """The measurements that cannot be estimated, by the reason."""
     seen, is_large = seen[:, : len(layout.columns)], weights >= min(SMALL_GROUP, weights.max())
-    is_lacking, counts = (seen[is_large] == 0).any(axis=0), seen.sum(axis=0)
+    is_lacking = (seen[is_large] == 0).mean(axis=0) > FEW_GROUPS
+    counts = seen.sum(axis=0)
     if is_lacking.all():
         emptiest = layout.labels[np.where(is_large, (seen == 0).sum(axis=1), 0).argmax()]
         raise InputError(
@@ -164,8 +167,14 @@ def costly_groups(summary: GroupMoments, group: str) -> list[str]:
         return []
     lost = summary.gaps.left_out.get(LACKING, [])
     lacks = (moments.seen[:, lost] == 0).any(axis=1) & (moments.weights >= SMALL_GROUP)
-    if len(lost) < NOTABLE_SHARE * len(summary.layout.columns) or (~lacks).sum() < 2:
+    if len(lost) < NOTABLE_SHARE * len(summary.layout.columns):
         return []
+    if (~lacks).sum() < 2 or lacks.sum() > MOST_NAMED:
+        names = listing((summary.layout.columns[j] for j in lost), 12)
+        return [
+            f"These measurements were left out, as each was never taken in some group: {names}. "
+            "If some are one measurement under two names or units, join them in one column."
+        ]
     text = (
         f"{len(lost)} measurement(s) were left out, as they were never taken in "
         f"{listing(labels[lacks])}. To compare the other groups on them too, add "

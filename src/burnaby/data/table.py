@@ -87,6 +87,8 @@ def read_table(
         is_held &= n * layout.width <= MOST_CELLS_HELD or n < layout.width
         held = [*held, rows] if is_held else [rows]
     labels = census.complete | census.incomplete | census.unmeasured
+    if specimens.groups and not isinstance(specimens.groups, Cells) and not min_group:
+        specimens.groups.refuse_misspelt(labels)
     if few := [label for label in labels if census.complete[label] < (min_group or 0)]:
         if len(labels) - len(few) < 2:
             cause = f"Fewer than two groups have {min_group} specimens that can be used."

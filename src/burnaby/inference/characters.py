@@ -59,7 +59,7 @@ def _shares_of_gaps(fit: Fit, filled: Moments) -> tuple[Floats, Floats]:
     # EM's regressions flatter themselves, by the share of the rows that their slopes use up.
     left = np.maximum(1 - (len(fit.columns) + len(weights)) / (seen * weights).sum(axis=0), TINY)
     most: Floats = np.maximum(lost, 1 - seen)
-    return (lost / left).clip(max=most).clip(0, MOST_LOST), seen
+    return (lost.clip(0, most * left) / left).clip(0, MOST_LOST), seen
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from burnaby.core.arrays import Floats, Ints, project_off, row_basis
+from burnaby.core.tolerances import ROUNDING
 from burnaby.io.survey import FEWEST_CHANGES, SLIPS, Column, Key
 
 FEWEST_ROWS = 12  # for an order or a pattern to be more than chance
@@ -96,7 +97,8 @@ def follows(column: Column, key: Key, levels: Ints, rows_to_a_level: int) -> boo
 def _is_looked_up(column: Column, key: Key) -> bool:
     """As a depth is from a haul's number: one value to each, and by no formula."""
     first, second = column.cells[key.twins]
-    if np.count_nonzero(np.abs(first - second) > 0) > len(first) / 2:  # as most pairs of columns
+    differs = (first != second) & np.isfinite(first) & np.isfinite(second)
+    if differs.sum() > len(first) / 2:  # as for most pairs of columns
         return False
     if not follows(column, key, key.levels, 2) or key.is_nested:
         return False
@@ -106,13 +108,23 @@ def _is_looked_up(column: Column, key: Key) -> bool:
 
 
 def goes_with_another(column: Column) -> bool:
-    """Two columns whose values recur together in several groups describe no one specimen."""
-    repeating = column.survey.repeating
+    """Two columns whose values recur together in several groups describe no one specimen.
+
+    Zeros recur together wherever a part is absent, so they do not count.
+    """
+    repeating, own = column.survey.repeating, column.nonzero
+    others = (other.nonzero for other in repeating.values() if other is not column)
     return column.position in repeating and any(
-        _is_looked_up(column, other.key) or _is_looked_up(other, column.key)
-        for other in repeating.values()
-        if other is not column
+        _is_looked_up(own, other.key) or _is_looked_up(other, own.key) for other in others
     )
+
+
+def is_rounding_error(column: Column) -> bool:
+    """Such as the last principal components of aligned landmarks."""
+    if not (len(column.values) and -ROUNDING < column.distinct[0] < 0 < column.distinct[-1]):
+        return False
+    sizes = (np.abs(each.values).max(initial=0) for each in column.survey.columns.values())
+    return bool(column.distinct[-1] < ROUNDING and max(sizes) > ROUNDING**0.5)
 
 
 def lies_beside(column: Column) -> bool:

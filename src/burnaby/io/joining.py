@@ -14,8 +14,8 @@ from burnaby.io.names import Header, called, fold
 from burnaby.io.numbers import Numbers
 from burnaby.io.options import ReadOptions
 from burnaby.io.roles import id_columns
-from burnaby.io.rules import is_named_as_id, names_specimens
 from burnaby.io.table import Chunk, RawTable, as_text, is_text
+from burnaby.io.vocabulary import is_named_as_id, names_specimens
 
 GROUP = "group"
 MOST_CANDIDATES = 100  # columns of the second table

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from burnaby.io.numbers import holds_numbers, numeric_codes
 from burnaby.io.table import MISSING, Chunk, as_text, decoded
 
 FEWEST_IN_A_GROUP = 3  # rows; a spelling with fewer is a slip of the hand
+COMMONER, NEAR = 10, 0.85  # how much commoner, and how like, the label that was meant must be
+MOST_COMPARED = 200  # rare labels
 _PLACEHOLDER = re.compile(
     r"(?i:unknown|un(identified|determined|assigned|classified|sexed|sure|certain|k|kn|id|det)\.?|"
     r"indet(erminate|erminado)?\.?|not[ _](known|assigned|determined|identified|available)|missing|"
@@ -33,6 +36,19 @@ def is_code(text: str) -> bool:
     """Whether case may carry meaning, as in Bb, m1 or AaBb."""
     letters = "".join(filter(str.isalpha, text))
     return 0 < len(letters) < 4 or bool(re.fullmatch(r"(?i)((\w)\2)+", letters))
+
+
+def _is_slip(label: str, usual: str) -> bool:
+    """In one long word. "Site A" and "Site B", or "pop10" and "pop11", differ on purpose."""
+    words, others = fold(label).split(), fold(usual).split()
+    pairs = [pair for pair in zip(words, others, strict=False) if pair[0] != pair[1]]
+    if len(words) != len(others) or len(pairs) != 1:
+        return False
+    ((word, other),) = pairs
+    is_inside = word[0] == other[0] and word[-1] == other[-1] and abs(len(word) - len(other)) < 2
+    return (
+        is_inside and (word + other).isalpha() and SequenceMatcher(a=word, b=other).ratio() > NEAR
+    )
 
 
 def never_found(
@@ -152,6 +168,23 @@ class Labels:
         """Once every row is read: a label to merge that is not here or `elsewhere` is a slip."""
         if absent := self._unmerged.difference(elsewhere):
             raise never_found(absent, self.name, self._seen, "labels", "merge")
+
+    def refuse_misspelt(self, counts: Mapping[object, int]) -> None:
+        """A label on a row or two, one letter away from a common one, would be a false group."""
+        texts = {label: n for label, n in counts.items() if isinstance(label, str)}
+        rare = [label for label, n in texts.items() if n < FEWEST_IN_A_GROUP]
+        slips = {
+            label: usual
+            for label in ([] if self._is_exact else rare[:MOST_COMPARED])
+            for usual, n in texts.items()
+            if n >= COMMONER * texts[label] and _is_slip(label, usual)
+        }
+        if slips:
+            pairs = listing(f"{label!r} for {usual!r}" for label, usual in slips.items())
+            merges = [Option("merge", f"{usual}={label}") for label, usual in slips.items()]
+            remedy = [part for merge in merges for part in (" and ", merge)][1:]
+            cause = f"Some rare labels in {self.name!r} look misspelt: {pairs}."
+            raise InputError(cause, "To join them, give ", *remedy, ". ", _KEEP_APART)
 
     def cautions(self) -> list[str]:
         """Of what may have been a real group: a code like the others, or a code's other case."""

@@ -13,10 +13,10 @@ from burnaby.errors import InputError, Option, listing
 from burnaby.io.axes import FEWEST_LANDMARKS
 from burnaby.io.digitised import require_even
 from burnaby.io.names import Header
-from burnaby.io.rules import may_name_specimens
 from burnaby.io.shape_columns import ShapeColumns, coordinate_names
 from burnaby.io.survey import levels_of, words_of
 from burnaby.io.table import Chunk, RawTable, as_text, text_at
+from burnaby.io.vocabulary import may_name_specimens
 
 _LANDMARK = re.compile(r"(landmark|lm|lmk|point|pt|coord|node)s?( (id|no|num|number|name|index))?")
 

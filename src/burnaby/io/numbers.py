@@ -17,6 +17,7 @@ from burnaby.io.options import ReadOptions
 from burnaby.io.table import MISSING, Chunk, as_text, cell_error, flags, is_text, text_at
 
 _SLAB_CELLS = 100_000
+_NO_NUMBER = MISSING | {"na", "Na", "n.a.", "N.A.", "null", "NULL"}  # which may be real as labels
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACERS = " '’\xa0\u202f"
 _THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2},\d{3}$"
@@ -57,7 +58,7 @@ class Numbers:
         self._names, self.rules = names, options.cells
         self.mark, self._stated = options.decimal or ".", options.decimal is not None
         low = {code.strip() for code in self.rules.below_limit}
-        self._words = pa.array(sorted((MISSING | {*map(str.strip, self.rules.missing)}) - low))
+        self._words = pa.array(sorted((_NO_NUMBER | {*map(str.strip, self.rules.missing)}) - low))
         self._codes = np.array(numeric_codes(self.rules.missing))
         self._low_words, self._low_codes = (
             pa.array(low, pa.string()),

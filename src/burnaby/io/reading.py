@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from burnaby.core.arrays import Floats
 from burnaby.errors import InputError, Message, Option, listing
-from burnaby.io import roles, rules
+from burnaby.io import roles, rules, vocabulary
 from burnaby.io.aligned import size_logarithm
 from burnaby.io.conditions import conditions_of, parsed
 from burnaby.io.crossing import crossed
@@ -127,7 +127,7 @@ def _list_unused(found: Specimens, free: list[int]) -> None:
     rest = [j for j in rest if size_logarithm(table.names[j]) is None and table.names[j]]
     counts = zip(rest, *found.numbers.census(found.chunks.first, rest), strict=True)
     numeric = (table.names[j] for j, n_numbers, n_words in counts if n_numbers > n_words)
-    if names := [name for name in numeric if not rules.names_specimens(name)]:
+    if names := [name for name in numeric if not vocabulary.names_specimens(name)]:
         unused = {"not landmarks" if found.shapes else "part of the joined table": names}
         found.unused |= unused
         found.remarks += unused_notices(unused)
@@ -148,7 +148,7 @@ def _choose_measurements(found: Specimens, free: list[int]) -> None:
     assert found.groups is not None
     n_numbers, n_words = numbers.census(chunks.first, free)
     numeric = [j for j, n, words in zip(free, n_numbers, n_words, strict=True) if n and n >= words]
-    numeric = [j for j in numeric if not rules.names_specimens(table.names[j])]
+    numeric = [j for j in numeric if not vocabulary.names_specimens(table.names[j])]
     numbers.settle_decimal(chunks.first, [*numeric, *found.covariates.values()])
     reasons = roles.judge_columns(table, chunks.first, chunks, numbers, free, found.groups)
     found.measured = [j for j, reason in reasons.items() if not reason]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from burnaby.core.arrays import Floats, Ints
@@ -11,24 +12,24 @@ from burnaby.core.tolerances import TINY
 from burnaby.io.behaviour import MOSTLY
 from burnaby.io.labels import Labels
 from burnaby.io.numbers import Numbers
-from burnaby.io.rules import is_named_as_catalogue, may_name_specimens, names_a_parent
 from burnaby.io.shape_columns import ShapeColumns
-from burnaby.io.survey import ids_of, levels_of
+from burnaby.io.survey import SLIPS, ids_of, levels_of
 from burnaby.io.table import Chunk
+from burnaby.io.vocabulary import is_named_as_catalogue, may_name_specimens, names_a_parent
 
 MOST_CANDIDATES = 40
 MOST_COLUMNS = 200
 COMPONENTS = 8  # several, as rows that are merely sorted by size are alike on the first
 # The variance among a specimen's rows, over that within groups. A column that is not named as an
-# id may be a site, so its rows must be more alike, and few.
-ALIKE, VERY_ALIKE = 0.75, 0.25
+# id may be a site, so its rows must be more alike, and few; less so if they stand together.
+SOMEWHAT_ALIKE, ALIKE, VERY_ALIKE = 0.95, 0.75, 0.25
 MOST_REPLICATES = 8
 CHANCE, CATALOGUE_CHANCE = 1e-3, 0.05  # a catalogue number seldom repeats by accident
 OFTEN, OFTEN_A_PARENT = 0.25, 0.1  # of the rows. A specimen's number may restart at each site
-LEAST_BATCH, INFLATION = 3, 2  # rows, on average; and the F from which batches matter
+LEAST_BATCH, INFLATION = 2.5, 2  # rows, on average; and the F from which batches matter
 FEWEST_BATCHES = 3  # to a group. Two are more likely its sexes
 FEWEST_PARENTS = 6
-MOST_KINDS, FEWEST_ROUNDS = 12, 10
+MOST_KINDS, FEWEST_ROUNDS = 32, 10  # as many as teeth
 MARKED = 0.25  # of the variance within groups, on average over the measurements
 LEAST_ROOT = 1e-6  # of the largest: a component of rounding error alone
 
@@ -58,10 +59,13 @@ def _are_alike(ratios: Floats, dof: int, limit: float, chance: float) -> bool:
 def compared(
     chunk: Chunk, numbers: Numbers, measured: Sequence[int], shapes: ShapeColumns | None
 ) -> Floats:
-    """Some of the measurements. Landmarks are aligned, or rows would be alike in how they lay."""
+    """Some of the measurements, as ranks, or a few large amounts would decide which are alike.
+
+    Landmarks are aligned, or rows would be alike in how they lay.
+    """
     step = len(measured) // MOST_COLUMNS + 1
     if shapes is None:
-        return numbers.convert(chunk, measured[::step])[0]
+        return pd.DataFrame(numbers.convert(chunk, measured[::step])[0]).rank().to_numpy()
     values = numbers.convert(chunk, measured[: len(shapes.names)])[0]
     raw = values.reshape(-1, shapes.k, shapes.d)
     if (has_shape := np.isfinite(values).any(axis=1)).any():
@@ -96,7 +100,9 @@ def repeated_id(
         if not (k := min(scores.shape[1], max(2, int(len(sizes) - n_groups) // 2))):
             return None
         ratios = (_residuals(scores[:, :k], units) ** 2).sum(axis=0) / dof * (len(ids) - n_groups)
-        if _are_alike(ratios, dof, ALIKE if is_named else VERY_ALIKE, CHANCE) or (
+        are_together = np.count_nonzero(np.diff(units) == 0) >= MOSTLY * dof
+        limit = SOMEWHAT_ALIKE if is_named else ALIKE if are_together else VERY_ALIKE
+        if _are_alike(ratios, dof, limit, CHANCE) or (
             # The teeth or bones of one specimen may share only their size.
             is_named_as_catalogue(names[j]) and _are_alike(ratios[:1], dof, ALIKE, CATALOGUE_CHANCE)
         ):
@@ -105,18 +111,25 @@ def repeated_id(
 
 
 def nested_batch(
-    chunk: Chunk, candidates: Sequence[int], values: Callable[[], Floats], labels: Labels
+    chunk: Chunk,
+    candidates: Sequence[int],
+    values: Callable[[], Floats],
+    labels: Labels,
+    most: float,
 ) -> int | None:
-    """The candidate, such as a pond, whose levels lie in one group each and hold like rows."""
+    """The candidate, such as a pond, whose levels lie in one group each and hold like rows.
+
+    It has no more than `most` levels.
+    """
     groups, found = labels.read(chunk).codes.astype(np.int64), []
     is_known, n_groups = groups >= 0, len(np.unique(groups[groups >= 0]))
     groups, scores = groups[is_known], None
     for j in candidates[:MOST_CANDIDATES]:
         ids = levels_of(chunk.columns[j])[is_known]
-        _, batches, sizes = np.unique(ids, return_inverse=True, return_counts=True)
-        if not FEWEST_BATCHES * n_groups <= len(sizes) <= len(ids) / LEAST_BATCH:
+        _, batches, sizes = np.unique(ids + 1j * groups, return_inverse=True, return_counts=True)
+        if not FEWEST_BATCHES * n_groups <= len(sizes) <= min(most, len(ids) / LEAST_BATCH):
             continue
-        if len(np.unique(batches + 1j * groups)) > len(sizes):
+        if len(sizes) > (1 + SLIPS) * len(np.unique(ids)):
             continue
         if scores is None:
             scores = _components(values()[is_known], groups)
@@ -165,6 +178,11 @@ def crossed_kind(
     return max(found, default=None)
 
 
+def apart_from(chunk: Chunk, kind: int, values: Floats) -> Floats:
+    """The values less the mean of their kind: a jaw's teeth are alike only for their places."""
+    return np.where(np.isfinite(values), _residuals(values, ids_of(chunk.columns[kind])), np.nan)
+
+
 def cycling_kind(
     chunk: Chunk, candidates: Sequence[int], values: Callable[[], Floats], labels: Labels
 ) -> tuple[int, int] | None:
@@ -201,11 +219,14 @@ def often_repeats(chunk: Chunk, position: int, labels: Labels, share: float = OF
 def shared_id(
     names: Sequence[str], chunk: Chunk, candidates: Sequence[int], id: int | None, labels: Labels
 ) -> int | None:
-    """The id, or else a parent's, if it often repeats. Under "female", 0 and 1 are no ids."""
+    """The id, or else a plant's or a parent's, if it often repeats. 0 and 1 are no ids."""
     if id is not None and id in candidates and often_repeats(chunk, id, labels):
         return id
     for j in candidates:
-        is_parent = names_a_parent(names[j]) and ids_of(chunk.columns[j]).max() >= FEWEST_PARENTS
-        if is_parent and often_repeats(chunk, j, labels, OFTEN_A_PARENT):
+        is_parent = names_a_parent(names[j])
+        is_named = is_parent or (id is None and may_name_specimens(names[j]))
+        if not is_named or ids_of(chunk.columns[j]).max() < FEWEST_PARENTS:
+            continue
+        if often_repeats(chunk, j, labels, OFTEN_A_PARENT if is_parent else OFTEN):
             return j
     return None

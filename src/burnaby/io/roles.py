@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from burnaby.errors import Message, Option, listing
-from burnaby.io import rules
+from burnaby.io import rules, vocabulary
 from burnaby.io.labels import Labels
 from burnaby.io.names import Header, fold
 from burnaby.io.numbers import Numbers
@@ -46,7 +46,7 @@ def judge_columns(
         found = {
             j: None
             for j in plain.tolist()
-            if not table.names[j][:1].isalpha() or not rules.is_suspect_name(table.names[j])
+            if not table.names[j][:1].isalpha() or not vocabulary.is_suspect_name(table.names[j])
         }
         positions = [j for j in positions if j not in found]
     survey = Survey(table, [head], numbers, positions, groups)
@@ -105,12 +105,12 @@ def find_id(table: RawTable, chunk: Chunk, numbers: Numbers, taken: Collection[i
     if stated := [j for j in table.id_columns if j not in taken]:
         return stated[0]
     free = [j for j in range(len(table.names)) if j not in taken]
-    if named := [j for j in free if rules.names_specimens(table.names[j])]:
+    if named := [j for j in free if vocabulary.names_specimens(table.names[j])]:
         return max(named, key=lambda j: _all_distinct(chunk.columns[j]))
     text = [j for j in free if is_text(chunk.columns[j])]
     top = chunk.head(20, text)
     for j, n_numbers, n_words in zip(text, *numbers.census(top, range(len(text))), strict=True):
-        is_id = n_words > n_numbers or rules.is_named_as_id(table.names[j])
+        is_id = n_words > n_numbers or vocabulary.is_named_as_id(table.names[j])
         if is_id and table.names[j] != "index" and _all_distinct(chunk.columns[j]):
             return j
     return 0 if table.has_row_names else None

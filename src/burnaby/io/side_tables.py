@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from burnaby.errors import Cell, InputError, listing
-from burnaby.io import rules
+from burnaby.io import vocabulary
 from burnaby.io.bad_cells import refusal
 from burnaby.io.names import Header
 from burnaby.io.numbers import Numbers
@@ -29,7 +29,7 @@ def read_directions(table: object) -> pd.DataFrame:
         for j, column in columns.items()
         if column.name
         and column.n_numbers >= max(column.n_words, 1)
-        and not rules.names_specimens(column.name)
+        and not vocabulary.names_specimens(column.name)
     ]
     if not positions:
         raise InputError(

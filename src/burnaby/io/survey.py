@@ -116,6 +116,10 @@ class Column:
         return Key(self.name, levels, self.survey.groups, is_text=False)
 
     @cached_property
+    def nonzero(self) -> Column:
+        return self.only(self.cells != 0)
+
+    @cached_property
     def repeats(self) -> bool:
         return 1 < len(self.distinct) <= len(self.values) / 2
 

@@ -7,6 +7,8 @@ from burnaby.core.arrays import Floats
 from burnaby.errors import Message, Option
 from burnaby.io import repeats
 from burnaby.io.specimens import Specimens
+from burnaby.io.survey import levels_of
+from burnaby.io.vocabulary import may_name_specimens
 
 
 def find_ties(found: Specimens, candidates: list[int]) -> None:
@@ -16,17 +18,9 @@ def find_ties(found: Specimens, candidates: list[int]) -> None:
         return
     first, names = found.chunks.first, found.chunks.table.names
     values = cache(partial(repeats.compared, first, found.numbers, found.measured, found.shapes))
-    found.repeated_at = repeats.repeated_id(names, first, candidates, values, found.groups)
-    if found.repeated_at is not None:
-        text = (
-            f"Rows with the same {found.unit} have similar measurements, so it is the unit: they "
-            "count as one specimen. If they are different specimens, add "
-        )
-        found.remarks.append(Message(text, Option("exclude", [names[found.repeated_at]]), "."))
-    elif caution := _dependence(found, candidates, values):
-        found.cautions.append(caution)
-    named = [j for j in candidates if names[j]]
-    if kind := repeats.crossed_kind(first, named, values, found.groups):
+    named, groups = [j for j in candidates if names[j]], found.groups
+    found.repeated_at = repeats.repeated_id(names, first, candidates, values, groups)
+    if kind := repeats.crossed_kind(first, named, values, groups):
         share, j = kind
         text = (
             f"The groups mix rows of different {names[j]}, which accounts for {share:.0%} of the "
@@ -34,6 +28,26 @@ def find_ties(found: Specimens, candidates: list[int]) -> None:
         )
         remedy = Option("where"), ", or give it as a factor in ", Option("ignore"), "."
         found.cautions.append(Message(text, *remedy))
+        if found.repeated_at is None:
+            apart = partial(repeats.apart_from, first, j, values())
+            ids = [k for k in candidates if may_name_specimens(names[k])]
+            found.repeated_at = repeats.repeated_id(names, first, ids, apart, groups)
+    n_units = len(first.rows)
+    if found.repeated_at is not None:
+        text = (
+            f"Rows with the same {found.unit} have similar measurements, so it is the unit: they "
+            "count as one specimen. If they are different specimens, add "
+        )
+        found.remarks.append(Message(text, Option("exclude", [names[found.repeated_at]]), "."))
+        n_units = int(levels_of(first.columns[found.repeated_at]).max())
+    if (j := repeats.nested_batch(first, named, values, groups, n_units / 2)) is not None:
+        text = (
+            f"Each level of {names[j]} lies within one group, and its rows are alike. If these "
+            "are sites, tanks or families, the tests and the accuracy are overstated: add "
+        )
+        found.cautions.append(Message(text, Option("unit", names[j]), "."))
+    elif found.repeated_at is None and (caution := _dependence(found, candidates, values)):
+        found.cautions.append(caution)
 
 
 def _dependence(
@@ -43,12 +57,6 @@ def _dependence(
     assert found.groups is not None
     first, names, groups = found.chunks.first, found.chunks.table.names, found.groups
     named = [j for j in candidates if names[j]]
-    if (j := repeats.nested_batch(first, named, values, groups)) is not None:
-        text = (
-            f"Each level of {names[j]} lies within one group, and its rows are alike. If these "
-            "are sites, tanks or families, the tests and the accuracy are overstated: add "
-        )
-        return Message(text, Option("unit", names[j]), ".")
     if (j := repeats.shared_id(names, first, candidates, found.id_at, groups)) is not None:
         name = names[j] or None
         text = (

@@ -11,6 +11,7 @@ from burnaby.model.fitting import Fit
 # Groups some ten SDs apart, along an axis whose columns all but cancel, are rarely nature's work.
 SUSPECT_EIGENVALUE, SUSPECT_COEFFICIENT = 30, 15
 MOST_SUSPECTS = 5
+MOST_EXPLAINED = 8  # computed columns, each with a notice of its parts
 
 
 def _constant(fit: Fit) -> tuple[Mask, Mask]:
@@ -78,7 +79,10 @@ def redundant(fit: Fit) -> list[str]:
     (out, separates), notices = _constant(fit), []
     if (out & ~separates).any():
         notices.append(f"Left out {listing(names[out & ~separates])}: the same in every specimen.")
-    for each in fit.computed:
+    if len(fit.computed) > MOST_EXPLAINED:
+        computed = listing(names[[each.column for each in fit.computed]], 60)
+        notices.append(f"Left out, as computed from other columns to within rounding: {computed}.")
+    for each in fit.computed if len(fit.computed) <= MOST_EXPLAINED else ():
         how = "its sum with {} is constant" if each.is_constant_sum else "it is computed from {}"
         how = how.format(listing(names[each.parts]))
         notices.append(f"Left out {names[each.column]}: {how}, to within rounding.")

@@ -25,7 +25,11 @@ def cautions(found: Findings) -> list[str]:
     if (lost := found.provenance.n_incomplete) > 0.1 * found.model.counts.sum():
         texts.append(f"{lost:,} incomplete rows were left out. The rest may not represent them.")
     if small := listing(found.model.labels[found.model.counts < 5]):
-        texts.append(f"These groups have fewer than five specimens: {small}.")
+        text = f"These groups have fewer than five specimens: {small}."
+        can_spare = (found.model.counts >= 5).sum() > 1
+        texts.append(
+            Message(text, " ", Option("min_group", 5), " leaves them out.") if can_spare else text
+        )
     if (counts := found.measured) is not None and (lacking := (counts == 0).any()).any():
         texts.append(
             f"Some measurements were never taken in {listing(counts.columns[lacking])}. Their "
