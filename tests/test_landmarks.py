@@ -253,7 +253,9 @@ def test_the_transformer_places_a_lost_landmark_better_than_the_mean_does():
 
 def test_raw_coordinates_taken_for_measurements_draw_advice_that_works():
     table = table_of(*sample(n=400))
-    assert "add landmarks='x1:y8'" in cautions(bb.analyze(table, group="group"))
+    with pytest.raises(bb.InputError, match="add landmarks='x1:y8'"):
+        bb.analyze(table, group="group")
+    assert "add landmarks='x1:y8'" in cautions(bb.analyze(table, group="group", columns="x1:y8"))
     assert bb.analyze(table, group="group", landmarks="x1:y8").model.rule.space.rank == 12
     assert "landmarks" not in cautions(bb.analyze(table, group="group", landmarks="none"))
 

@@ -291,3 +291,21 @@ def test_a_rare_misspelt_label_is_refused_with_advice_that_mends_it():
     assert groups("hemba", **merge) == ["Site A", "hembra"]
     assert "hemba" in groups("hemba", **exact)
     assert "Site B" in groups("Site B")
+
+
+def test_sd_is_an_error_beside_its_value_and_a_shaft_among_a_bones_measurements():
+    a, b, c, d = np.random.default_rng(0).normal(20, 1, (4, N))
+    assert reason("Hum_SD", a, Hum_GL=b, Hum_Bd=c) is None
+    assert reason("Sr_SD", a, Sr_mean=b, Sr_max=c, Sr_min=d) == "an instrument's error"
+
+
+def test_dia_is_a_day_only_beside_a_month():
+    days, months = np.random.default_rng(0).integers(1, 13, (2, N))
+    assert (reason("dia", days), reason("dia", days, mes=months)) == (None, "a date")
+
+
+def test_a_property_of_sites_that_are_few_to_a_group():
+    rng, sites = np.random.default_rng(0), np.append(np.arange(39) // 3, 13)
+    table = pd.DataFrame({"g": np.minimum(sites, 12), "Locality": [f"S{j}" for j in sites]})
+    table[["a", "b"]], table["flow"] = rng.normal(size=(40, 2)), rng.gamma(2, size=14)[sites]
+    assert read_training(table, group="g").columns == ("a", "b")

@@ -8,6 +8,7 @@ from burnaby.io.survey import FEWEST_CHANGES, SLIPS, Column, Key
 
 FEWEST_ROWS = 12  # for an order or a pattern to be more than chance
 MOSTLY = 0.85
+MANY_VALUES = 12
 TIES_EXPECTED = 6  # among crowded values, so that none at all has a chance of 1 in 400
 MISSES_PER_SLIP = 5  # a count may skip a lost replicate, a fifth as often as chance would
 
@@ -78,7 +79,7 @@ def is_sorted(column: Column) -> bool:
     return bool(max((column.steps >= 0).mean(), (column.steps <= 0).mean()) >= MOSTLY)
 
 
-def follows(column: Column, key: Key, levels: Ints, rows_to_a_level: int) -> bool:
+def follows(column: Column, key: Key, levels: Ints, rows_to_a_level: float) -> bool:
     """Whether rows of one level share their value, beyond chance. Fractions may have slips.
 
     `levels` are the key's, overall or within groups.
@@ -90,6 +91,8 @@ def follows(column: Column, key: Key, levels: Ints, rows_to_a_level: int) -> boo
     if not 1 < len(column.values) - repeats <= len(column.values) / rows_to_a_level:
         return False
     by_chance = column.changes_by_chance / max(len(column.steps), 1)
+    if len(column.distinct) >= MANY_VALUES:  # which no character that marks a group would have
+        by_chance = max(by_chance, 1 / 2)
     expected = by_chance * column.changes_within(key.in_groups)[1]
     return expected >= FEWEST_CHANGES + MISSES_PER_SLIP * changes
 

@@ -111,7 +111,7 @@ def read_training(
         )
     header.require_distinct_names(found.measured)
     if source.shapes is None and options.landmarks is None:
-        found.cautions += raw_coordinates(names, found.measured)
+        found.cautions += raw_coordinates(names, found.measured, chosen is not None)
     taken |= set(found.measured)
     if id_at is None:
         found.id_at = roles.find_id(source, chunks.first, numbers, taken)

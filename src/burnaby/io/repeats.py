@@ -197,9 +197,9 @@ def cycling_kind(
         if not 1 < period <= min(MOST_KINDS, len(kinds) / FEWEST_ROUNDS):
             continue
         rounds = np.cumsum(kinds == kinds[0])
-        is_steady = np.mean(kinds[period:] == kinds[:-period]) >= MOSTLY
+        in_turn = (kinds[period:] == kinds[:-period]) & (np.diff(kinds)[period - 1 :] != 0)
         n_rounds = len(np.unique(rounds + 1j * groups))
-        if not is_steady or n_rounds > len(kinds) / period / MOSTLY:
+        if in_turn.mean() < MOSTLY or n_rounds > len(kinds) / period / MOSTLY:
             continue
         cells = np.unique(kinds + 1j * groups, return_inverse=True)[1]
         size, dof = _components(values(), cells)[:, :1], len(kinds) - n_rounds

@@ -16,6 +16,7 @@ from burnaby.io.survey import Column, Key, Survey, words_of
 # A table sorted by a length has others that rise with it, within groups.
 CORRELATED = 0.4, 0.7  # in a long table, and in a short one
 LEAST_GRID_METRES = 100_000
+LEAST_COLLECTED = 1.5  # specimens to a site or a day, on average
 MOST_COMPARED = 50  # columns, to look among for one that a sorted column goes with
 
 
@@ -29,6 +30,8 @@ def _identifies(column: Column) -> bool:
 
 
 def _dates(column: Column) -> bool:
+    if vocabulary.DAY.fullmatch(column.words):  # alone, "dia" is a diameter
+        return any(vocabulary.MONTH.fullmatch(words_of(name)) for name in column.survey.names)
     low, high = column.distinct[[0, -1]]
     are_years = low >= 1850 and high <= 2050 and len(column.distinct) <= len(column.values) / 2
     are_years = are_years and (column.distinct % 10).any()
@@ -114,7 +117,10 @@ def _is_an_error(column: Column) -> bool:
     if first in ("sd", "se") and set(rest.split()) in column.survey.all_words:
         return bool(rest)
     if found := vocabulary.ERROR_OF_ANOTHER.fullmatch(column.words):
-        return sum(set(found[1].split()) <= words for words in column.survey.all_words) > 1
+        base = set(found[1].split())  # among many measurements of a bone, SD is its shaft's width
+        rests = [words - base for words in column.survey.all_words if base <= words]
+        is_value = (all(map(vocabulary.OF_A_VALUE.fullmatch, rest)) for rest in rests)
+        return len(rests) == 2 or any(is_value)
     return bool(vocabulary.ERROR.search(column.words))
 
 
@@ -157,7 +163,7 @@ def _restates(column: Column, key: Key) -> bool:
         return False
     if vocabulary.may_name_specimens(key.name) and key.is_nested:
         return False
-    least = 2 if is_collection else 4
+    least = LEAST_COLLECTED if is_collection else 4
     return behaviour.follows(
         column, key, key.levels, least if key.is_nested else 2
     ) or behaviour.follows(column, key, key.in_groups, least)
@@ -165,7 +171,8 @@ def _restates(column: Column, key: Key) -> bool:
 
 def _restates_a_label(column: Column) -> bool:
     """One value to a site or a day. One value to a specimen of several rows is a measurement."""
-    if not column.repeats or column.is_constant_within(column.survey.groups):
+    repeats = 1 < len(column.distinct) <= len(column.values) / LEAST_COLLECTED
+    if not repeats or column.is_constant_within(column.survey.groups):
         return False
     column = _by_specimen(column)
     return len(column.values) >= FEWEST_ROWS and any(

@@ -11,6 +11,7 @@ from burnaby.core.arrays import Floats
 from burnaby.errors import InputError, Message, Option, listing
 from burnaby.io.aligned import aligned_layout
 from burnaby.io.axes import FEWEST_LANDMARKS, named_layout
+from burnaby.io.behaviour import MOSTLY
 from burnaby.io.names import Header
 from burnaby.io.options import ReadOptions
 from burnaby.io.shape_columns import LOG_SIZE, NONE, SIZE
@@ -60,8 +61,11 @@ def recognised(table: RawTable, positions: Sequence[int], options: ReadOptions) 
     return replace(found, notices=[notice, *found.notices])
 
 
-def raw_coordinates(names: Sequence[str], measured: Sequence[int]) -> list[str]:
-    """A caution for measurements that are named like landmarks, as their values cannot tell."""
+def raw_coordinates(names: Sequence[str], measured: Sequence[int], are_named: bool) -> list[str]:
+    """A caution for measurements that are named like landmarks, as their values cannot tell.
+
+    It is an error if they are nearly all the measurements, unless the user named them.
+    """
     layout = named_layout(names, measured)
     if len(layout) < FEWEST_LANDMARKS:
         return []
@@ -69,12 +73,15 @@ def raw_coordinates(names: Sequence[str], measured: Sequence[int]) -> list[str]:
     places = sorted(j for landmark in layout for j in landmark)
     if places[-1] - places[0] < len(places):
         columns = [f"{names[places[0]]}:{names[places[-1]]}"]
+    cause = f"The columns are named like the coordinates of {len(layout)} landmarks"
+    remedy = Message("To compare shapes, add ", Option("landmarks", ",".join(columns)), ".")
+    if len(places) >= MOSTLY * len(measured) and not are_named:
+        raise InputError(f"{cause}.", remedy, " ", _AS_MEASUREMENTS, ".")
     text = (
-        f"The columns are named like the coordinates of {len(layout)} landmarks, and were taken "
-        "for plain measurements, so position and rotation count as differences. To compare shapes, "
-        "add "
+        f"{cause}, and were taken for plain measurements, so position and rotation count as "
+        "differences. "
     )
-    return [Message(text, Option("landmarks", ",".join(columns)), ".")]
+    return [Message(text, remedy)]
 
 
 def with_attributes(table: RawTable, frame: object) -> RawTable:

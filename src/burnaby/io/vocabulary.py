@@ -85,10 +85,12 @@ ERROR = re.compile(r"\b(error|err|uncertainty|stdev|rsd|standard dev\w*)\b|±")
 ERROR_OF_ANOTHER = re.compile(
     r"(.+?) (\( |int |prop )?([12] )?(sd|se|std|sigma|σ|lod|(?<=[12] )s)( \))?"
 )
+DAY, MONTH = re.compile("d[ií]a|jour|giorno"), re.compile("m[eê]s|mois|mese")
+OF_A_VALUE = re.compile(r"mean|avg|median|value|conc\w*|pp[mb]|wt|mol|[µμmcnk]?[mg]|\W")
 CLASS = re.compile(
     r"(sex|sexo|sexe|gender|geschlecht|treatment|observer|habitat|region|locality|population|"
     r"species|taxon|stage|maturity|cross|family|zon[ea]|(sub)?location|spit|stratum|trench)"
-    rf"( {_NUMBER})?|.+ (class|code|category)"
+    rf"( {_NUMBER})?|.+ (class|code|category|group|cohort)"
 )
 STATE = re.compile(r"(is |sex )?(male|female|adult|juvenile)|side")
 CODE = re.compile(rf"\b({_NUMBER}|class|group|type|label|species|sp|taxon|sex|pop)\b")

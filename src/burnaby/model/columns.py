@@ -87,7 +87,10 @@ def redundant(fit: Fit) -> list[str]:
         how = how.format(listing(names[each.parts]))
         notices.append(f"Left out {names[each.column]}: {how}, to within rounding.")
     if len(space.roots) + len(space.removed) < min(len(space.columns), fit.moments.dof):
-        sets = "; ".join(listing(names[columns]) for columns in dependencies(space)[:8])
+        each_set = dependencies(space)[:MOST_EXPLAINED]
+        if max(map(len, each_set), default=0) > MOST_EXPLAINED:  # long ones would all read alike
+            each_set = [np.unique(np.concatenate(each_set))]
+        sets = "; ".join(listing(names[columns]) for columns in each_set)
         apart = ", apart from what is ignored" if len(space.removed) else ""
         result = f"The analysis uses the true rank, {len(space.roots)}{apart}."
         if space.singular:

@@ -25,6 +25,7 @@ SCREENED_SHRINKAGE = 0.1  # beside the rule's own
 PLAINLY = 2.0  # paired standard errors, to be worth the reader's attention
 FEWEST_ERRORS = 5  # for a gain of that many to be possible
 SCREEN_BUDGET = BUDGET / 5
+MOST_RETUNED = 2_500  # rows × groups
 
 
 def accuracy_by_level(fit: Fit, sample: Dataset) -> pd.DataFrame | None:
@@ -90,8 +91,7 @@ def accuracy_of_better_blend(
     alone = Dataset(other.summary, rows, len(rows))
     other = tuned(fit_rule(other.summary, other.spec), alone)
     scheme = choose_scheme(other, alone, None, unit)
-    if (
-        fit.summary.gaps or cost * FOLDS > SCREEN_BUDGET
-    ):  # too slow to choose the blend again in each fold
+    is_large = len(rows) * len(fit.priors) > MOST_RETUNED or cost * FOLDS > SCREEN_BUDGET
+    if is_large or fit.summary.gaps:  # too slow to choose the blend again in each fold
         other = replace(other, search=Search())
     return validate(other, alone, scheme).accuracy
