@@ -40,12 +40,12 @@ def find_ties(found: Specimens, candidates: list[int]) -> None:
         )
         found.remarks.append(Message(text, Option("exclude", [names[found.repeated_at]]), "."))
         n_units = int(levels_of(first.columns[found.repeated_at]).max())
-    if (j := repeats.nested_batch(first, named, values, groups, n_units / 2)) is not None:
+    if (batch := repeats.nested_batch(first, named, values, groups, n_units / 2)) is not None:
         text = (
-            f"Each level of {names[j]} lies within one group, and its rows are alike. If these "
+            f"Each level of {names[batch]} lies within one group, and its rows are alike. If these "
             "are sites, tanks or families, the tests and the accuracy are overstated: add "
         )
-        found.cautions.append(Message(text, Option("unit", names[j]), "."))
+        found.cautions.append(Message(text, Option("unit", names[batch]), "."))
     elif found.repeated_at is None and (caution := _dependence(found, candidates, values)):
         found.cautions.append(caution)
 

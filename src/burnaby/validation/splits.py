@@ -18,7 +18,7 @@ FEW_ROWS = 200
 
 def fit_without(whole: Fit, rows: Rows, index: Ints) -> Fit | None:
     moments = moments_without(whole, rows, index)
-    return moments and whole.refitted(moments)
+    return whole.refitted(moments) if moments else None
 
 
 def moments_without(whole: Fit, rows: Rows, index: Ints) -> Moments | None:
@@ -45,7 +45,7 @@ def fit_on(fit: Fit, rows: Rows) -> Fit:
     if are_all(fit, rows):
         return fit
     moments = _alone(fit, rows)
-    alone = moments and fit.refitted(moments)
+    alone = fit.refitted(moments) if moments else None
     return replace(alone, search=fit.search) if alone else fit
 
 

@@ -56,7 +56,7 @@ class InnerFolds:
         if (first := int(index[0])) not in kept:
             kept[first] = moments_without(fit, self.rows, index)
         moments = kept[first]
-        return moments and fit.refitted(moments)
+        return fit.refitted(moments) if moments else None
 
     def own_densities(self, fit: Fit) -> Floats:
         """The rows' held-out log densities under the fit's setting, 1 × g × n."""
