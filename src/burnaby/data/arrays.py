@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, Ints
+from burnaby.core.arrays import Floats
 from burnaby.core.blocks import block_rows, map_blocks
 from burnaby.data.layout import Labels, Layout, Regressor, encode
 from burnaby.data.partitions import is_dask
@@ -50,33 +50,45 @@ def in_order(X: Given, columns: tuple[str, ...]) -> Floats:
     return values
 
 
-def map_rows[Result: (Floats, Ints)](
-    function: Callable[[Floats], Result],
+def map_rows(
+    function: Callable[[Floats], Floats],
     values: Floats,
     columns: Sequence[str],
     transform: Transform,
-    with_gaps: Callable[[Floats], Result],
-) -> Result:
+    with_gaps: Callable[[Floats], Floats],
+    n_groups: int = 0,
+) -> Floats:
     """Apply a function of complete rows to each block, on the scale of the analysis.
 
-    Rows with NaN go to `with_gaps`.
+    A value that is not finite must spread to the results, which saves a pass to look for it. Rows
+    with NaN then go to `with_gaps`.
     """
-    first: Result = function(np.zeros((1, len(columns))))  # fills caches before the threads start
-    results = np.empty((len(values), *first.shape[1:]), first.dtype)
 
-    def work(block: slice) -> None:
+    def of_block(block: slice) -> Floats:
         rows = transform.apply(values[block])
         with np.errstate(all="ignore"):
-            results[block] = found = function(rows)
-            clean = found.dtype.kind == "f" and np.isfinite(found.sum())  # a bad value spreads
-            if not clean and not np.isfinite(np.einsum("ij->", rows, dtype=float)):
-                gaps = transform.gaps(values[block])
-                if not gaps.any() or not (gaps | np.isfinite(rows)).all():
-                    known = np.where(gaps, 1, values[block])
-                    transform.refuse(known, columns, range(1, len(values) + 1)[block])
-                results[block][gaps.any(axis=1)] = with_gaps(rows[gaps.any(axis=1)])
+            found = function(rows)
+            if np.isfinite(found.sum()):
+                return found
+            gaps = transform.gaps(values[block])
+            is_usable, is_broken = (gaps | np.isfinite(rows)).all(), gaps.any(axis=1)
+            if is_usable and is_broken.any():
+                found[is_broken] = with_gaps(rows[is_broken])
+        if not is_usable or np.isnan(found).any():
+            known = np.where(gaps, 1, values[block])
+            transform.refuse(known, columns, range(1, len(values) + 1)[block])
+        return found
 
-    map_blocks(work, len(values), 2 * block_rows(len(columns)))
+    step = 2 * block_rows(len(columns) + n_groups)
+    if 0 < len(values) <= step:
+        return np.ascontiguousarray(of_block(slice(None)))
+    first = function(np.zeros((1, len(columns))))  # fills caches before the threads start
+    results = np.empty((len(values), *first.shape[1:]))
+
+    def work(block: slice) -> None:
+        results[block] = of_block(block)
+
+    map_blocks(work, len(values), step)
     return results
 
 

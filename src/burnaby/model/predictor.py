@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from burnaby.core.arrays import Floats, Ints, row_basis, squared_norms
+from burnaby.core.arrays import Floats, row_basis, squared_norms
 from burnaby.core.mixture import Correction
 from burnaby.core.patterns import by_pattern, expected_scores
 from burnaby.core.rule import NormalRule, posteriors
@@ -113,11 +113,7 @@ class Predictor:
         mappings, is matched by label.
         """
         if costs is None:
-            codes = self._map(
-                lambda rule, rows: self._log_joint(rule, rows).argmax(axis=0),
-                X,
-                self.priors.argmax(),
-            )
+            codes = self._map(self._likeliest, X, float(self.priors.argmax())).astype(np.intp)
         else:
             codes = (self.posteriors(X) @ self._cost_matrix(costs)).argmin(axis=1)
         return np.asarray(self.labels[codes])
@@ -168,25 +164,34 @@ class Predictor:
             return np.log(self.priors)
 
     def _log_joint(self, rule: NormalRule, rows: Floats) -> Floats:
-        return rule.log_densities(rows) + self._log_priors[:, None]
+        joint = rule.log_densities(rows)
+        joint += self._log_priors[:, None]
+        return joint
+
+    def _likeliest(self, rule: NormalRule, rows: Floats) -> Floats:
+        """The first group of greatest density, or NaN. `argmax` is slow down short columns."""
+        joint, g = self._log_joint(rule, rows), len(self.labels)
+        greatest, countdown = joint.max(axis=0), np.arange(g, 0, -1, np.min_scalar_type(g))
+        to_go = ((joint == greatest) * countdown[:, None]).max(axis=0)
+        return np.where(np.isfinite(greatest), g - to_go, np.nan)
 
     def _scores(self, rule: NormalRule, rows: Floats) -> Floats:
         return expected_scores(self.rule, rule, rows, self.priors)[:, : self.rule.n_components]
 
-    def _map[Result: (Floats, Ints)](
-        self, function: Callable[[NormalRule, Floats], Result], X: Given, blank: Given
-    ) -> Result:
+    def _map(
+        self, function: Callable[[NormalRule, Floats], Floats], X: Given, blank: Floats | float
+    ) -> Floats:
         """A row with too little measured for any rule gets `blank`, which the priors alone give."""
 
-        def with_gaps(rows: Floats) -> Result:
-            found: Result = np.repeat([blank], len(rows), axis=0)
+        def with_gaps(rows: Floats) -> Floats:
+            found = np.repeat(np.array([blank]), len(rows), axis=0)
             for index, values, rule in by_pattern(self.rule, rows):
                 found[index] = function(rule, values)
             return found
 
-        values = in_order(X, self.columns)
+        values, g = in_order(X, self.columns), len(self.labels)
         return map_rows(
-            partial(function, self.rule), values, self.columns, self.transform, with_gaps
+            partial(function, self.rule), values, self.columns, self.transform, with_gaps, g
         )
 
     def _cost_matrix(self, costs: Given) -> Floats:
