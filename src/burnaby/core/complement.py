@@ -37,6 +37,12 @@ class Complement:
         """m. A direction with no variation counts only if the groups differ along it."""
         return len(self.columns) - len(self.removed) if self.singular else len(self.roots)
 
+    def among(self, columns: Ints, invert: bool = False) -> Ints:
+        """The columns in use that are among these or, inverted, that are not."""
+        is_given = np.zeros(self.width, bool)
+        is_given[columns] = True
+        return self.columns[is_given[self.columns] != invert]
+
     def scaled(self, rows: Floats) -> Floats:
         return (rows if len(self.columns) == self.width else rows[..., self.columns]) / self.scale
 

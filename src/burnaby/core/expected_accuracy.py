@@ -7,7 +7,7 @@ cross-validation, averaged over every reference that has these moments. One with
 smaller whole reference that would tell as much.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import special
@@ -19,6 +19,7 @@ from burnaby.core.tolerances import NEGLIGIBLE
 
 DRAWS = 1_500  # for a simulation error of about 0.01, less than most references' own
 FEWEST_DRAWS = 8  # for each group
+MOST_CACHED_CELLS = 2_000_000
 
 
 class ExpectedAccuracy:
@@ -31,11 +32,14 @@ class ExpectedAccuracy:
         g = len(self._groups)
         self._each = max(DRAWS // g, FEWEST_DRAWS)
         self._own = np.arange(g), np.arange(g)
+        cells = whole.space.rank * g * self._each
+        self._units = lru_cache(MOST_CACHED_CELLS // cells + 1)(self._unit_vectors)
 
     def of(self, rule: NormalRule) -> float:
         """The chance that the likeliest group is the true one, weighted by the priors."""
         distances = self._quadratic(rule) if rule.is_quadratic else self._linear(rule)
-        distances -= 2 * np.log(self._priors)[:, None, None] / rule.power
+        if np.ptp(self._priors):
+            distances -= 2 * np.log(self._priors)[:, None, None] / rule.power
         own = distances[self._own].copy()
         distances[self._own] = np.inf
         rival = distances.min(axis=0)
@@ -52,25 +56,29 @@ class ExpectedAccuracy:
         normals = np.tile(quantiles / quantiles.std(), (count, len(self._groups), 1))
         return np.random.default_rng(0).permuted(normals, axis=-1)
 
+    def _unit_vectors(self, rank: int, dof: float) -> tuple[Floats, Floats]:
+        """The first `rank` elements of each draw's unit vector, and their squares."""
+        normals = self._normals[: rank + 1]
+        units = (normals[1:] / np.sqrt(_sphere(normals, dof))).reshape(rank, -1)
+        return units, units**2
+
     def _linear(self, rule: NormalRule) -> Floats:
         """Held-out squared distances: to each group × from each group × draws."""
         space, metric, groups = rule.space, rule.pooled, self._groups
         rank = len(metric.vectors)
-        normals = self._normals[: rank + 1]
-        dof = max(rule.dof - len(rule.estimated), rank)
-        scale = 1 / np.sqrt(_sphere(normals, dof))
+        flat, squares = self._units(rank, max(rule.dof - len(rule.estimated), rank))
         # The scatter is diagonal on the metric's axes.
         roots = space.roots[:rank] * squared_norms(metric.axes[space.columns].T * space.scale)
         roots *= rule.dof / rule.moments.dof
         hat = None if rule.n_components is None else _hat(rule)
         means = (rule.whitened_means if hat is None else hat @ rule.whitened_means)[groups]
-        flat = normals[1:].reshape(rank, -1)
-        lengths = (roots @ flat**2).reshape(scale.shape) * scale**2
+        lengths = (roots @ squares).reshape(len(groups), -1)
         signs = (signed(metric.vectors) * metric.vectors).sum(axis=1)  # or rounding picks the draws
         slopes = means[:, :rank] * signs * np.sqrt(roots)
-        along = (slopes @ flat).reshape(-1, *scale.shape) * scale
+        along = (slopes @ flat).reshape(-1, *lengths.shape)
+        np.subtract(along[self._own], along, out=along)
         share = (1 - metric.shrinkage) / rule.dof
-        distances = _held_out(rule, groups, lengths, along[self._own] - along, _gaps(means), share)
+        distances = _held_out(rule, groups, lengths, along, _gaps(means), share)
         if hat is not None:  # off the axes in use, a row pulls on its mean only by turning them
             pulls = (hat - np.eye(len(hat)))[np.ix_(groups, groups)] / rule.sizes[groups]
             off_axes = max(1 - (rule.n_components or 0) / space.rank, 0)
@@ -187,12 +195,14 @@ def _held_out(
     """
     sizes, own = np.maximum(rule.sizes[groups], 2)[:, None], (np.arange(len(groups)),) * 2
     inward = np.sqrt(1 - 1 / sizes)  # a row lies e times this from its mean, and e over it without
-    pull = excess * shares / _slack(shares, lengths)
-    products = along + inward * lengths
-    distances = products * products
-    distances *= pull
-    distances += inward * (products + along)
-    distances += gaps
+    kept = np.maximum(1 - shares, NEGLIGIBLE)
+    pull = kept * excess * shares / _slack(shares, lengths)
+    # A quadratic in `along`, by Horner's rule, as only that is as large as the result.
+    reach = inward * lengths
+    distances = pull * along
+    distances += 2 * (pull * reach + kept * inward)
+    distances *= along
+    distances += reach * (pull * reach + kept * inward)
+    distances += kept * gaps
     distances[own] /= inward**4
-    distances *= np.maximum(1 - shares, NEGLIGIBLE)
     return distances

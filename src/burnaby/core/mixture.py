@@ -13,10 +13,12 @@ from burnaby.errors import InputError
 PRECISION = 1e-13  # of the general search: close to the rounding error in its loss
 SETTLED_SLOPE = 1e-4  # no other shares can gain more log likelihood a row than this
 FLOOR = 1e-12  # under a row's mixed likelihood, so that a share of zero has a finite loss
-MOST_NEWTON_GROUPS = 20  # with more, many shares meet their bounds and Newton's steps seldom settle
-NEWTON_STEPS = 10  # from a nearby start it takes about four
+RIDGE = 1e-9  # for groups whose likelihoods are all but the same
+NEWTON_STEPS = 12  # from a nearby start it takes about four
 SMALL_SHARE = 0.01  # below this, one step may take a share to zero
-NEWTON_SLOPE = 1e-6  # leaves an error far below that of a quantile of a few hundred draws
+NEWTON_SLOPE = (
+    SETTLED_SLOPE / 2
+)  # leaves an error far below that of a quantile of a few hundred draws
 LEAST_LOG_RATIO = -1e3  # past where exp gives 0, so it only keeps the products finite
 LEAST_GAIN = 1e-14  # in log likelihood from one more step: its rounding error
 LEAST_FACTOR = 1e-3  # on the log densities: at zero or below they would be lost or reversed
@@ -61,20 +63,23 @@ def reweighted_proportions(likelihoods: Floats, weights: Floats, start: Floats) 
     conditions for a maximum, the general search takes over.
     """
     shares, weights = start, weights / weights.sum()
-    for _ in range(NEWTON_STEPS if len(start) <= MOST_NEWTON_GROUPS else 0):
-        ratios = likelihoods / (shares @ likelihoods + FLOOR)
-        slope = ratios @ weights - 1
+    for _ in range(NEWTON_STEPS):
+        mixed = shares @ likelihoods + FLOOR
+        slope = likelihoods @ (weights / mixed) - 1
         free = (shares > 0) | (slope > 0)
         if np.abs(slope[free]).max() < NEWTON_SLOPE:
             return shares
-        step, ratios = np.zeros(len(shares)), ratios[free]
-        step[free] = np.linalg.lstsq((ratios * weights) @ ratios.T, slope[free])[0]
+        ratios = likelihoods * (np.sqrt(weights) / mixed)
+        curvature = (ratios @ ratios.T)[free][:, free]
+        curvature += np.diag(FLOOR + RIDGE * curvature.diagonal())
+        step = np.zeros(len(shares))
+        step[free] = np.linalg.solve(curvature, slope[free])
         # A share that falls to zero too soon is slow to recover, so a large one falls by stages.
         shares = np.maximum(shares + step, np.where(shares > SMALL_SHARE, shares / 4, 0))
         if not shares.any():
             break
         shares /= shares.sum()
-    return mixing_proportions([likelihoods], [weights], SETTLED_SLOPE / 2)
+    return mixing_proportions([likelihoods], [weights], NEWTON_SLOPE)
 
 
 @dataclass(frozen=True)

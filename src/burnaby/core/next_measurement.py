@@ -44,13 +44,13 @@ def next_columns(whole: NormalRule, rule: NormalRule, chances: Floats) -> Ints:
     chosen, is_open = np.full(chances.shape[1], -1), chances.max(axis=0) < SETTLED
     if rule is whole or not is_open.any():
         return chosen
-    missing = np.setdiff1d(whole.space.columns, rule.space.columns, assume_unique=True)
+    missing = whole.space.among(rule.space.columns, invert=True)
     step, leaders = block_rows(rule.space.width), chances.argmax(axis=0)
     blocks = np.split(missing, range(step, len(missing), step))
     means = np.hstack([added_means(whole, rule, block) for block in blocks])
     seen = whole.moments.seen  # a column that the reference often lacked differs more by chance
     noise = 1 / np.maximum(rule.sizes[:, None] if seen is None else seen[:, missing], 1)
-    for leader in np.unique(leaders[is_open]):
+    for leader in set(leaders[is_open].tolist()):
         rows = np.flatnonzero(is_open & (leaders == leader))
         added = np.maximum((means - means[leader]) ** 2 - noise - noise[leader], 0)
         gains = np.sqrt(chances[:, rows] * chances[leader, rows]).T @ -np.expm1(added / -8)

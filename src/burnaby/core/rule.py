@@ -180,7 +180,7 @@ class NormalRule:
         A calibrated rule keeps its effective ridge, part of which came from the columns that are
         gone, and its power allows for the change in its overconfidence.
         """
-        usable, B = np.intersect1d(self.space.columns, columns), (self.known, self.estimated)
+        usable, B = self.space.among(columns), (self.known, self.estimated)
         rule = self._rebuilt(self.moments, *B, usable)
         if self.power == 1:
             return rule

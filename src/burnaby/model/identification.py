@@ -166,9 +166,10 @@ class Identifier:
         step = block_rows(width + len(self.model.labels))
         for run in alike(gaps):
             if built := self._rule(np.packbits(gaps[run[0]]).tobytes()):
-                for index in np.split(run, range(step, len(run), step)):
+                for start in range(0, len(run), step):
+                    index = run[start : start + step]
                     rows = np.zeros((len(index), width))  # the rule gives a gap no weight
-                    rows[:, self.columns] = np.nan_to_num(measured[index])
+                    rows[:, self.columns] = np.where(gaps[run[0]], 0, measured[index])
                     yield index, rows, *built
 
     def _accuracy(self, rule: NormalRule) -> float:
