@@ -24,7 +24,10 @@ def row_basis(rows: Floats) -> Floats:
 
 def project_off(rows: Floats, basis: Floats) -> Floats:
     """The part of each row that is orthogonal to the orthonormal rows of `basis`."""
-    return rows - (rows @ basis.mT) @ basis if basis.size else rows
+    if not basis.size:
+        return rows
+    along: Floats = (rows @ basis.mT) @ basis
+    return np.subtract(rows, along, out=along)
 
 
 def widest_angle(rows: Floats, shared: Floats) -> float:

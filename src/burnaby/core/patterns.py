@@ -32,6 +32,9 @@ def rule_without(rule: NormalRule, gaps: Mask) -> NormalRule | None:
 def by_pattern(rule: NormalRule, rows: Floats) -> Iterator[tuple[Ints, Floats, NormalRule]]:
     """The places, values and rule of each pattern that has one. A gap is 0, and has no weight."""
     is_gap = np.isnan(rows)
+    if len(rows) and not is_gap.any():
+        yield np.arange(len(rows)), rows, rule
+        return
     gaps = is_gap[:, rule.space.columns]
     for index in alike(gaps):
         if restricted := rule_without(rule, gaps[index[0]]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -59,7 +60,13 @@ class Scatter:
         return Scatter(array, self.rooted)
 
     def diagonal(self) -> Floats:
-        return squared_norms(self.array.T) if self.rooted else np.linalg.diagonal(self.array)
+        return self._column_squares if self.rooted else np.linalg.diagonal(self.array)
+
+    @cached_property
+    def _column_squares(self) -> Floats:
+        squares = squared_norms(self.array.T)
+        squares.flags.writeable = False
+        return squares
 
     def times(self, columns: Floats) -> Floats:
         """S @ columns."""

@@ -26,7 +26,7 @@ from burnaby.spec.alignment import Alignment
 from burnaby.spec.ignore import Allometry
 from burnaby.spec.model_spec import ModelSpec
 
-MOST_CELLS_HELD = 12_000_000
+MOST_CELLS_HELD = 25_000_000  # 200 MB
 MOST_UNKNOWN_CELLS = 5_000_000  # of the unlabelled rows' measurements and results
 
 
@@ -146,7 +146,9 @@ def _of_shapes(batch: Batch, spec: ModelSpec, alignment: Alignment) -> Batch:
 
 def _rows(batch: Batch, usable: Mask, columns: tuple[str, ...], spec: ModelSpec) -> Rows:
     batch = batch if usable.all() else batch.take(usable)
-    rows = rows_of(batch.values, batch.group, spec, batch.covariates, columns=columns)
+    is_wide = len(batch.rows) < len(columns)  # and then its rows are often copied
+    values = np.ascontiguousarray(batch.values) if is_wide else batch.values
+    rows = rows_of(values, batch.group, spec, batch.covariates, columns=columns)
     units = None if batch.unit is None else np.asarray(batch.unit)
     return replace(rows, numbers=batch.rows, ids=batch.ids, units=units, sizes=batch.sizes)
 

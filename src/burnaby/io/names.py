@@ -21,7 +21,7 @@ _FEWEST_LABELS = 4
 
 def fold(text: str) -> str:
     """Reduce text to what is left when case, outer spaces and Unicode form are ignored."""
-    return unicodedata.normalize("NFKC", text).strip().casefold()
+    return (text if text.isascii() else unicodedata.normalize("NFKC", text)).strip().casefold()
 
 
 def as_items(selection: str | Iterable[object]) -> list[str]:
@@ -114,6 +114,8 @@ class Header:
         return list(dict.fromkeys(found))
 
     def require_distinct_names(self, positions: Iterable[int]) -> None:
+        if len(self._positions) == len(self.names):
+            return
         for position in positions:
             name = self.names[position]
             twins = self.matches(name)

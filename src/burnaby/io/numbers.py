@@ -17,6 +17,7 @@ from burnaby.io.options import ReadOptions
 from burnaby.io.table import MISSING, Chunk, as_text, cell_error, flags, is_text, text_at
 
 _SLAB_CELLS = 100_000
+_CELLS_TRIED = 200
 _NO_NUMBER = MISSING | {"na", "Na", "n.a.", "N.A.", "null", "NULL"}  # which may be real as labels
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACERS = " '’\xa0\u202f"
@@ -196,16 +197,12 @@ class Numbers:
 
     def _plain(self, text: pa.Array, mark: str) -> Floats | None:
         """Convert text that needs no tidying, which is several times quicker."""
+        if mark == "." and (whole := _cast(text)) is not None:
+            return whole
         text = self._blank_missing(text)
         if mark == ",":
-            if _contains(text, b"."):
-                return None
-            text = _with_points(text)
-        try:
-            _floats(text[:50])  # Arrow is slow to fail on a long column of words
-            return _floats(text)
-        except pa.ArrowInvalid:
-            return None
+            return None if _contains(text, b".") else _cast(_with_points(text))
+        return _cast(text)
 
     def _blank_missing(self, text: pa.Array) -> pa.Array:
         missing = pc.is_in(text, self._words)
@@ -246,3 +243,11 @@ def _with_points(text: pa.Array) -> pa.Array:
 
 def _floats(cells: pa.Array) -> Floats:
     return np.asarray(cells.cast(pa.float64(), safe=False), dtype=np.float64)
+
+
+def _cast(text: pa.Array) -> Floats | None:
+    try:
+        _floats(text[:_CELLS_TRIED])  # Arrow is slow to fail on a long column
+        return _floats(text)
+    except pa.ArrowInvalid:
+        return None

@@ -148,7 +148,8 @@ def _choose_measurements(found: Specimens, free: list[int]) -> None:
     assert found.groups is not None
     n_numbers, n_words = numbers.census(chunks.first, free)
     numeric = [j for j, n, words in zip(free, n_numbers, n_words, strict=True) if n and n >= words]
-    numeric = [j for j in numeric if not vocabulary.names_specimens(table.names[j])]
+    if len(numeric) <= roles.MOST_JUDGED:  # more would outvote an id such as 12,3
+        numeric = [j for j in numeric if not vocabulary.names_specimens(table.names[j])]
     numbers.settle_decimal(chunks.first, [*numeric, *found.covariates.values()])
     reasons = roles.judge_columns(table, chunks.first, chunks, numbers, free, found.groups)
     found.measured = [j for j, reason in reasons.items() if not reason]

@@ -21,13 +21,16 @@ from burnaby.io.writing import PathLike, whole_file
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".json")
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+_FORMULA = r"^(\s*[=+\-@])"
 
 
 def _inert(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
         return column
-    marked = pc.replace_substring_regex(column, r"^(\s*[=+\-@])", r"'\1")
+    if not pc.any(pc.match_substring_regex(column, _FORMULA)).as_py():
+        return column
+    marked = pc.replace_substring_regex(column, _FORMULA, r"'\1")
     return pc.if_else(pc.match_substring_regex(column, r"^[+\-]\d*\.?\d*$"), column, marked)
 
 

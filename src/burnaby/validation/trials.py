@@ -19,6 +19,7 @@ from burnaby.model.fitting import Fit
 from burnaby.validation.splits import moments_without, places_by_fold
 
 INNER_FOLDS = 10
+HUGE_FOLDS, HUGE_CELLS = 5, 2_000_000  # fewer, where the scatter has so many cells
 MOST_JUDGED_CELLS = 200_000  # rows × groups
 FEWEST_SHARED_CELLS = 10_000  # of the scatter, from which the folds gain by a core each
 MOST_PATTERNS = 500  # of gaps, each of which needs a decomposition of its own
@@ -103,8 +104,10 @@ class InnerFolds:
                 for places, values, rule in by_pattern(fold.rule, rows.take(index).measurements()):
                     found[..., index[places]] = densities(fold, rule, values)
 
-        folds = [index for _, index in places_by_fold(self.units % INNER_FOLDS)]
-        is_large = fit.moments.within.array.size >= FEWEST_SHARED_CELLS
+        cells = fit.moments.within.array.size
+        n_folds = INNER_FOLDS if cells < HUGE_CELLS else HUGE_FOLDS
+        folds = [index for _, index in places_by_fold(self.units % n_folds)]
+        is_large = cells >= FEWEST_SHARED_CELLS
         map_blocks(
             lambda block: list(map(judge, folds[block])), len(folds), 1 if is_large else INNER_FOLDS
         )
