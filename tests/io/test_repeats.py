@@ -129,3 +129,8 @@ def test_triplicates_that_stand_together_are_a_unit_under_any_name():
     labels = [f"N{each}" for each in ids]
     assert unit("nodule", labels, rng.normal(size=(N, 8))[ids]) == "nodule"
     assert unit("nodule", labels, rng.normal(size=(N, 8))) is None
+
+
+def test_an_amount_that_rows_share_is_no_name_for_a_unit():
+    ids, rng = np.arange(N) // 6, np.random.default_rng(0)
+    assert unit("rainfall", rng.gamma(9, size=N)[ids], 3 * rng.normal(size=(N, 8))[ids]) is None

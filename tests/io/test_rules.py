@@ -309,3 +309,18 @@ def test_a_property_of_sites_that_are_few_to_a_group():
     table = pd.DataFrame({"g": np.minimum(sites, 12), "Locality": [f"S{j}" for j in sites]})
     table[["a", "b"]], table["flow"] = rng.normal(size=(40, 2)), rng.gamma(2, size=14)[sites]
     assert read_training(table, group="g").columns == ("a", "b")
+
+
+def test_whole_numbers_among_tags_are_an_identifier():
+    boxes = np.random.default_rng(0).integers(100, 900, N).astype(str).astype(object)
+    boxes[:9] = [f"PK {each}" for each in boxes[:9]]
+    assert reason("container", boxes) == "an identifier"
+
+
+@pytest.mark.parametrize("name", ["XStart", "FeretY", "Angle", "FeretAngle"])
+def test_where_an_outline_lay_is_known_only_beside_its_area(name):
+    names = ["XStart", "YStart", "FeretX", "FeretY", "Angle", "FeretAngle", "area.mm2"]
+    table = dict(zip(names, np.random.default_rng(0).gamma(9, size=(7, N)), strict=True))
+    assert reason(name, table[name], **table) == "a position in a picture"
+    del table["area.mm2"]
+    assert reason(name, table[name], **table) is None

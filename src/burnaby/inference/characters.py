@@ -47,7 +47,8 @@ def _shares_of_gaps(fit: Fit, filled: Moments) -> tuple[Floats, Floats]:
     """As `Characters.gaps`, from the scatter that EM expects and that of the filled rows."""
     moments, model = fit.moments, Hypothesis(Sample(fit.moments), fit.nuisance, fit.columns)
     adjust = Adjustment.of(model, fit.nuisance.known, sizes_of(fit))
-    whole, weights = adjust.squares(moments.within) + TINY, moments.weights[:, None]
+    whole, weights = adjust.squares(moments.within), moments.weights[:, None]
+    whole = np.where(whole > 0, whole, np.inf)  # a column that is not in use
     seen = np.ones((len(weights), len(whole)))
     if moments.seen is not None:
         seen = np.maximum(moments.seen[:, : len(whole)], 1) / weights

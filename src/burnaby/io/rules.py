@@ -16,12 +16,15 @@ from burnaby.io.survey import Column, Key, Survey, words_of
 # A table sorted by a length has others that rise with it, within groups.
 CORRELATED = 0.4, 0.7  # in a long table, and in a short one
 LEAST_GRID_METRES = 100_000
+FEWEST_TAGS = 5  # cells such as F147 among whole numbers. Fewer may be slips of the hand
 LEAST_COLLECTED = 1.5  # specimens to a site or a day, on average
 MOST_COMPARED = 50  # columns, to look among for one that a sorted column goes with
 
 
 def _identifies(column: Column) -> bool:
     """Fractions under "ID" are an interorbital distance, and under "index" a ratio."""
+    if column.is_whole and column.n_tags >= max(FEWEST_TAGS, column.n_words / 2):
+        return True
     is_vague = column.words in ("id", "index", "band", "ring", "ind")
     n_whole = int(np.count_nonzero(column.values % 1 == 0))
     return vocabulary.is_named_as_id(column.name) and (
@@ -61,13 +64,10 @@ def _locates(column: Column) -> bool:
 
 def _is_in_a_picture(column: Column) -> bool:
     """One or two points. More are landmarks, and R's merge ends any name in .x or .y."""
-    if column.words in ("orientation", "feret angle"):  # of an outline, as it lay
-        return any("area" in words for words in column.survey.all_words)
-    if any(column.words in pair for pair in vocabulary.IMAGEJ):
+    if sets := [each for each in vocabulary.OF_AN_OUTLINE if column.words in each]:
         names = set(map(words_of, column.survey.names))
-        return "area" in names and any(
-            column.words in pair and pair <= names for pair in vocabulary.IMAGEJ
-        )
+        has_area = any(name.partition(" ")[0] == "area" for name in names)
+        return has_area and any(each <= names for each in sets)
     if not vocabulary.COORDINATE.fullmatch(column.words) or column.name.endswith((".x", ".y")):
         return False
     if vocabulary.SIZE.search(column.words) or vocabulary.EXTENT.search(column.words):

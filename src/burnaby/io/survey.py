@@ -22,6 +22,7 @@ MOST_LABELS = 40  # columns of text, and of numbers that repeat, to compare the 
 MOST_TWINS = 50  # pairs of rows, for a first look
 FEWEST_CHANGES = 5  # to be expected by chance, before their absence means anything
 SLIPS = 0.05  # the share of levels or of rows that may be mistyped
+_TAG = r"^\s*\pL[\pL. _/-]*\d+\s*$"  # such as PK 556
 _WITH_UNIT = r"^\s*[+-]?\d[\d.,]*[ \xa0]?([mckuµμ]?[mg][²³23]?|in|px|deg|°|%)\s*$"
 
 
@@ -76,6 +77,7 @@ class Column:
     n_words: int
     n_with_units: int
     n_below_limit: int
+    n_tags: int
 
     @cached_property
     def words(self) -> str:
@@ -183,7 +185,7 @@ class Survey:
         groups: Labels | None = None,
     ) -> None:
         self.names, self.group_name = table.names, groups.name if groups else ""
-        counts, kept = np.zeros((4, len(positions)), int), 0
+        counts, kept = np.zeros((5, len(positions)), int), 0
         cells, labels, texts = list[Floats](), list[pa.Array](), list[Chunk]()
         for chunk in chunks:
             n_numbers, n_words = numbers.census(chunk, positions)
@@ -193,6 +195,7 @@ class Survey:
             for k in np.flatnonzero(n_words).tolist():
                 if is_text(column := chunk.columns[positions[k]]):
                     counts[2, k] += pc.match_substring_regex(column, _WITH_UNIT).true_count
+                    counts[4, k] += pc.match_substring_regex(column, _TAG).true_count
             counts[3, some] += below.sum(axis=0)
             head = slice(ROWS_OF_A_CHUNK if kept > MOST_CELLS else len(values))
             kept += values.size

@@ -69,7 +69,16 @@ SCALE = re.compile(
 )
 COORDINATE = re.compile(r"\D+ [xy]|[xy] \D+")
 EXTENT = re.compile(r"\b(size|radius|axis|extent|span|range|sd|sigma|var)\b")
-IMAGEJ = ({"x", "y"}, {"xm", "ym"}, {"bx", "by"}, {"feret x", "feret y"})
+# Where an outline lay, as ImageJ and scikit-image name it. A name counts if its whole set is there.
+OF_AN_OUTLINE = [
+    *(
+        {form.format("x"), form.format("y")}
+        for form in ("{}", "{}m", "b{}", "feret {}", "feret{}", "{}start")
+    ),
+    {"orientation"},
+    {"feret angle"},
+    {"angle", "feret angle"},
+]
 COLLECTING = re.compile(r"\b(collect(ed|ion)|sampl(ed|ing))\b")
 FITTED = re.compile(
     r"(.+?) (\w+ )?(res|resid|residuals?|pred|predict(ed)?|fitted|lsmeans?|blup)\b.*"
@@ -83,7 +92,7 @@ SCORE = re.compile(r"(pca?|ld|cv|comp|dim) \d+")
 OUTLIER_SCORE = re.compile(r"mahal(anobis)?\b.*|(outlier|anomaly) score")
 ERROR = re.compile(r"\b(error|err|uncertainty|stdev|rsd|standard dev\w*)\b|±")
 ERROR_OF_ANOTHER = re.compile(
-    r"(.+?) (\( |int |prop )?([12] )?(sd|se|std|sigma|σ|lod|(?<=[12] )s)( \))?"
+    r"(.+?) (\( |int |prop )?([12] )?(sd|se|std|sigma|σ|lod|(?<=[12] )s)( \)| \( \w+ \))?"
 )
 DAY, MONTH = re.compile("d[ií]a|jour|giorno"), re.compile("m[eê]s|mois|mese")
 OF_A_VALUE = re.compile(r"mean|avg|median|value|conc\w*|pp[mb]|wt|mol|[µμmcnk]?[mg]|\W")
