@@ -123,6 +123,20 @@ def _trailing(matrices: Floats) -> Floats:
     return np.asarray(2 * np.log(pivots).cumsum(axis=1)[:, ::-1])
 
 
+def _whitened(G: Floats, *stacks: Floats) -> list[Floats]:
+    """Rows whose plain products are those of the given rows through the inverse of I - G'G.
+
+    That is I + G'(I - GG')⁻¹G, by Woodbury's identity, so the smaller matrix is inverted.
+    """
+    is_short = G.shape[1] < G.shape[2]
+    products = G @ G.mT if is_short else G.mT @ G
+    whitener = np.linalg.inv(np.linalg.cholesky(np.eye(products.shape[1]) * (1 + SLACK) - products))
+    if is_short:
+        excess = (whitener @ G).mT
+        return [np.concatenate([rows, rows @ excess], axis=2) for rows in stacks]
+    return [rows @ whitener.mT for rows in stacks]
+
+
 class Bootstrap:
     def __init__(self, model: Hypothesis, noise: Noise) -> None:
         self.noise, contrasts = noise, model.sample.contrasts
@@ -158,22 +172,17 @@ class Bootstrap:
 
     def _count(self, G: Floats, filled: Floats, hypotheses: Ints) -> list[int]:
         noise = self.mixture @ filled
-        right = np.broadcast_to(self.right, (len(G), *self.right.shape))
-        (n1, m), s = noise.shape[1:], len(self.right)
-        if m > 2 * (s + n1 + G.shape[1]):  # only the span of these rows matters
-            span = np.linalg.qr(np.concatenate([right, noise, G], axis=1).mT, mode="r")
-            right, noise, G = np.split(np.asarray(span).mT, [s, s + n1], axis=1)
-        error = np.eye(G.shape[2]) * (1 + SLACK) - G.mT @ G
-        whitener = np.linalg.inv(np.linalg.cholesky(error)).mT
-        white, turned = noise @ whitener, right @ whitener
+        (n1, m), s, right = noise.shape[1:], len(self.right), self.right
+        white, turned = _whitened(G, noise, np.broadcast_to(right, (len(G), *right.shape)))
         # Deleting the d rows or columns that hold the signal bounds S_d from above, by
         # interlacing. That settles most draws for most hypotheses without their roots.
         if n1 <= m:
             rows = self.left.T @ white
             bounds = _trailing(np.eye(n1) + rows @ rows.mT)
         else:
-            bounds = _trailing(right @ (error + noise.mT @ noise) @ right.mT)
-            bounds -= _trailing(right @ error @ right.mT)
+            error = np.eye(m) * (1 + SLACK) - G.mT @ G
+            bounds = _trailing(right @ (error + noise.mT @ noise) @ right.T)
+            bounds -= _trailing(right @ error @ right.T)
         counts = []
         for d in hypotheses:
             unsettled = bounds[:, d] >= self.tails[d]

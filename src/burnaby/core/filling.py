@@ -143,9 +143,14 @@ class IncompleteRows:
     def _fill_from_axes(self, z: Floats, axes: Floats) -> None:
         """By each row's expected scores, given the cells that it has."""
         whole = axes @ axes.T + np.eye(len(axes))
-        for i in np.flatnonzero(self._gaps.any(axis=1)):
-            lost = axes[:, self._gaps[i]]
-            z[i, self._gaps[i]] = np.linalg.solve(whole - lost @ lost.T, axes @ z[i]) @ lost
+        broken = np.flatnonzero(self._gaps.any(axis=1))
+        step = max(MOST_BLOCK_CELLS // max(axes.size, 1), 1)
+        for start in range(0, len(broken), step):
+            rows = broken[start : start + step]
+            columns = np.flatnonzero(self._gaps[rows].any(axis=0))
+            lost = axes[:, columns] * self._gaps[rows[:, None], columns][:, None]
+            scores = np.linalg.solve(whole - lost @ lost.mT, (z[rows] @ axes.T)[..., None])
+            z[rows[:, None], columns] += (scores.mT @ lost)[:, 0]
 
     def expected(self, normals: Normals, by_group: bool) -> Moments:
         """The moments that the rows are expected to have had."""
