@@ -301,3 +301,12 @@ def test_one_of_very_many_signed_columns_may_end_on_minus_one():
     table.loc[0, "v0"] = -99
     with pytest.raises(bb.InputError, match="v0 is -99"):
         bb.analyze(table, group="group")
+
+
+def test_means_typed_under_the_table_are_refused(tmp_path):
+    table = pd.read_csv(bb.datasets.CRABS)[["group", "FL", "RW", "CL", "CW", "BD"]]
+    below = [table.groupby("group", as_index=False).agg(how).round(2) for how in ("mean", "std")]
+    pd.concat([table, *below]).to_csv(path := tmp_path / "t.csv", index=False)
+    with pytest.raises(bb.InputError, match="rows above them: 202, 203, 204, 205"):
+        bb.analyze(path, group="group")
+    assert bb.analyze(path, group="group", drop_rows=range(202, 210)).model.counts.sum() == 200

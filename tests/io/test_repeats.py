@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import burnaby as bb
 from burnaby.io.reading import read_training
 from burnaby.io.repeats import shared_id
 
@@ -134,3 +135,9 @@ def test_triplicates_that_stand_together_are_a_unit_under_any_name():
 def test_an_amount_that_rows_share_is_no_name_for_a_unit():
     ids, rng = np.arange(N) // 6, np.random.default_rng(0)
     assert unit("rainfall", rng.gamma(9, size=N)[ids], 3 * rng.normal(size=(N, 8))[ids]) is None
+
+
+def test_an_empty_column_of_groups_is_refused():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(N, 3)), columns=list("abc"))
+    with pytest.raises(bb.InputError, match="group"):
+        bb.analyze(table.assign(g="", pond=[f"P{j % 9}" for j in range(N)]), group="g")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from burnaby.core.arrays import Ints, Mask
 from burnaby.data.arrays import rows_of
+from burnaby.data.averages import refuse_averages
 from burnaby.data.census import Census
 from burnaby.data.copies import near_copies
 from burnaby.data.crossing import Crossing
@@ -110,6 +111,8 @@ def read_table(
 
     if census.n_unlabelled * (len(layout.columns) + 3 * len(layout.labels)) > MOST_UNKNOWN_CELLS:
         unlabelled = []
+    if is_held and len(held) == 1:
+        refuse_averages(held[0])
     if is_held and not unit:
         wild += near_copies(held[0].take(np.flatnonzero(~held[0].is_incomplete)))
     counts = census.n_read, census.incomplete.total(), census.n_unlabelled

@@ -68,6 +68,6 @@ class ReadOptions:
 
 
 def as_texts(given: object) -> tuple[str, ...]:
-    if isinstance(given, list | tuple | set):
+    if isinstance(given, list | tuple | set | range):
         return tuple(map(str, given))
     return () if given is None else (str(given),)

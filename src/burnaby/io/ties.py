@@ -20,7 +20,8 @@ def find_ties(found: Specimens, candidates: list[int]) -> None:
     """`candidates` are the columns that have no role yet."""
     assert found.groups is not None
     first, names = found.chunks.first, found.chunks.table.names
-    if not (candidates := candidates[:MOST_LOOKED_AT]):
+    candidates = candidates[:MOST_LOOKED_AT]
+    if not candidates or not len(found.groups.read(first).categories):
         return
     cells = found.numbers.convert(first.head(ROWS_JUDGED), candidates)[0]
     are_amounts = (cells > np.floor(cells)).any(axis=0) & ~np.isinf(cells).any(axis=0)
