@@ -10,6 +10,7 @@ from samples import DATA, crabs, frame, groups, penguins
 from scipy import optimize, stats
 
 import burnaby as bb
+from burnaby.core.em import Em
 from burnaby.core.filling import IncompleteRows, Normals
 from burnaby.data.arrays import rows_of
 from burnaby.data.dataset import Dataset
@@ -265,3 +266,13 @@ def test_one_group_of_many_does_not_cost_a_column():
     X, y = groups(np.random.default_rng(0), (6,) * 25)
     X[y == 0, 0] = np.nan
     assert len(bb.analyze(frame(X, y), group="group").model.used) == X.shape[1]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_search_that_runs_away_stops_before_it_overflows():
+    rows = np.random.default_rng(0).normal(size=(8, 2))
+    rows[:6, 0] = np.nan
+    incomplete = IncompleteRows(rows, np.arange(8))  # groups of one leave no degrees of freedom
+    first = Em.first(np.zeros((8, 2)), np.ones(2), False, False)
+    with pytest.raises(bb.InputError, match="do not settle"):
+        first.converged(lambda normals: incomplete.expected(normals, False))

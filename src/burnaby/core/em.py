@@ -26,6 +26,7 @@ PLAIN_STEPS = 6  # most searches end within about so many, and the rest are sped
 MEMORY = 3  # steps between leaps: one to recover from the last, and two to aim the next
 MOST_CHANGE = 4  # the factor by which a leap may change any variance
 LONGEST_LEAP = 1e3  # steps
+DIVERGED = 1e12  # times the observed variance, as where no group has a column twice
 MOST_AXES = 30  # by which wide rows are filled
 
 Expect = Callable[[Normals], Moments]
@@ -76,6 +77,8 @@ class Em:
             path = [*path[-MEMORY:], self.maximised(moments)]
             if _step(path[-2], path[-1], moments) < tolerance * q * max(q / FEW_VARIABLES, 1):
                 return replace(self, normals=path[-1], steps=done + 1), moments
+            if path[-1].covariances.max(initial=0) > DIVERGED:
+                break
             if done >= PLAIN_STEPS and len(path) > MEMORY and len(self.normals.covariances):
                 path = [_extrapolated(*path[-3:])]
         raise NotConvergedError("The estimates from the incomplete rows do not settle.")
@@ -104,6 +107,7 @@ def _extrapolated(first: Normals, second: Normals, third: Normals) -> Normals:
         whitener @ each.covariances @ whitener.mT for each in (first, second, third)
     )
     leap = np.linalg.norm(middle - old) / (np.linalg.norm(new - 2 * middle + old) + TINY)
+    leap = min(leap, LONGEST_LEAP)
 
     def ahead(a: Floats, b: Floats, c: Floats) -> Floats:
         return np.asarray(a + 2 * leap * (b - a) + leap**2 * (c - 2 * b + a))
@@ -114,7 +118,7 @@ def _extrapolated(first: Normals, second: Normals, third: Normals) -> Normals:
             covariances = ahead(first.covariances, second.covariances, third.covariances)
             means = ahead(first.means, second.means, third.means)
             return replace(third, means=means, covariances=covariances)
-        leap = min(leap, LONGEST_LEAP) / 1.5
+        leap /= 1.5
     return third
 
 
