@@ -16,6 +16,15 @@ ROOT = Path(__file__).parents[1]
 OUTLINE, PAGE = ROOT / "tools/reference_outline.md", ROOT / "docs/reference.md"
 ENTRY = re.compile(r"(?ms)^::: burnaby\.(\S+)\n(\n```python\n.*?^```\n)?")
 Kind = griffe.DocstringSectionKind
+# What other layers use, and so has no underscore, but no user should call.
+INTERNAL = (  # as paths within the package
+    "Analysis.better_blend",
+    "Analysis.plain",
+    "Directions.rows",
+    "Model.identifier",
+    "Model.needed",
+    "inference.permutation.PermutationTest.finished",
+)
 
 
 def default(parameter: griffe.Parameter) -> object:
@@ -75,7 +84,10 @@ def members(item: griffe.Object) -> list[griffe.Object]:
         found = [each for each in item.members.values() if not each.is_alias]
     else:
         found = list(item.all_members.values()) if item.is_class else []
-    return [each for each in found if not each.name.startswith("_") and each.docstring]
+    package = item.modules_collection["burnaby"]
+    hidden = {package[name].canonical_path for name in INTERNAL}  # a stale name is a KeyError
+    public = [each for each in found if not each.name.startswith("_") and each.docstring]
+    return [each for each in public if each.canonical_path not in hidden]
 
 
 def entry(
