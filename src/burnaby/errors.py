@@ -85,3 +85,8 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     texts = [str(name) for name in names]
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """Such as "1 row" or "2 rows". A verb goes in both forms: "row has", "rows have"."""
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"

@@ -6,12 +6,12 @@ import numpy as np
 
 from burnaby import __version__
 from burnaby.core.tolerances import ROUNDING
-from burnaby.errors import listing
+from burnaby.errors import counted, listing
 from burnaby.model.cases import Case, Casebook
 from burnaby.model.parameters import KNOWN
 from burnaby.model.predictor import Predictor
 from burnaby.report import landmarks
-from burnaby.report.formats import counted, joined, p_value, percent
+from burnaby.report.formats import joined, p_value, percent
 from burnaby.report.tables import rough_percent
 
 MOST_NAMED = 12
@@ -98,7 +98,7 @@ def evidence(book: Casebook, case: Case) -> Iterator[str]:
         yield f"It has every {noun} that the model uses."
     elif has:
         verb, names = ("lacks", missing) if len(missing) < len(has) else ("has only", has)
-        yield f"Of the model's {len(used):,} {noun}s, it {verb} {listing(names, MOST_NAMED)}."
+        yield f"Of the model's {counted(len(used), noun)}, it {verb} {listing(names, MOST_NAMED)}."
     if case.groups is None or case.margin is None:
         return
     yield (

@@ -1,6 +1,6 @@
 """What should worry the reader, and what ignoring the nuisance changed."""
 
-from burnaby.errors import Message, Option, listing, worded
+from burnaby.errors import Message, Option, counted, listing, worded
 from burnaby.inference.findings import Findings
 from burnaby.report.formats import p_statement, percent
 from burnaby.report.sentences import nuisance_names
@@ -23,7 +23,10 @@ def cautions(found: Findings) -> list[str]:
         text = f"The groups are not normal ({p_statement(normal.p)}), and their logs are nearer "
         texts.append(Message(text, "to it. Try ", Option("log", True), "."))
     if (lost := found.provenance.n_incomplete) > 0.1 * found.model.counts.sum():
-        texts.append(f"{lost:,} incomplete rows were left out. The rest may not represent them.")
+        rows = counted(lost, "incomplete row was", "incomplete rows were")
+        texts.append(
+            f"{rows} left out. The rest may not represent {'it' if lost == 1 else 'them'}."
+        )
     if small := listing(found.model.labels[found.model.counts < 5]):
         text = f"These groups have fewer than five specimens: {small}."
         can_spare = (found.model.counts >= 5).sum() > 1

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from burnaby.errors import listing
+from burnaby.errors import counted, listing
 from burnaby.inference.findings import Findings
 from burnaby.inference.spectra import FEWEST_CHANNELS, Channels, channels_of
-from burnaby.report.formats import counted
 from burnaby.report.table import Table
 
 

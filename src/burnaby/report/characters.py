@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import pandas as pd
 
+from burnaby.errors import counted
 from burnaby.inference.characters import MOST_DIFFERENCES
 from burnaby.inference.findings import Findings
 from burnaby.inference.spectra import channels_of
 from burnaby.report import formats
 from burnaby.report.channels import without_channels
-from burnaby.report.formats import counted, joined, number
+from burnaby.report.formats import joined, number
 from burnaby.report.table import Format, Table
 from burnaby.spec.ignore import Directions, Size, Slope
 

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from burnaby.errors import counted as counted
+
 
 def number(value: float) -> str:
     """Four significant figures, without an exponent at ordinary sizes."""
@@ -40,10 +42,6 @@ def p_value(value: float, floor: float = 0.0) -> str:
 def p_statement(value: float, floor: float = 0.0) -> str:
     text = p_value(value, floor)
     return f"p {text}" if text.startswith("<") else f"p = {text}"
-
-
-def counted(count: float, noun: str, plural: str = "") -> str:
-    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
 
 
 def joined(words: Sequence[str]) -> str:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from burnaby.errors import counted
 from burnaby.inference.key import MOST_GROUPS_PAIRED
 from burnaby.inference.key_parts import Couplet, Key, Line, Question, Score
 from burnaby.report.equations import quotient
-from burnaby.report.formats import counted, joined, percent
+from burnaby.report.formats import joined, percent
 from burnaby.report.table import Format, Table
 from burnaby.report.terminal import paragraph
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from burnaby.errors import counted
 from burnaby.inference.findings import Findings
 from burnaby.model.predictor import Predictor
-from burnaby.report.formats import counted, percent
+from burnaby.report.formats import percent
 from burnaby.spec.alignment import Alignment
 from burnaby.spec.ignore import Allometry
 

@@ -5,9 +5,10 @@ from dataclasses import fields
 from pathlib import PurePath
 
 from burnaby import __version__
+from burnaby.errors import counted
 from burnaby.inference.findings import Findings
 from burnaby.report import characters, effects, landmarks
-from burnaby.report.formats import counted, joined
+from burnaby.report.formats import joined
 from burnaby.report.key import key_methods
 from burnaby.report.sentences import name_of, powers_of_length, shrinkage, units
 from burnaby.spec.checks import Given

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from burnaby.errors import Option, listing
+from burnaby.errors import Option, counted, listing
 from burnaby.inference.findings import Findings
 from burnaby.inference.normality import LEVEL
 from burnaby.inference.permutation import PermutationTest
 from burnaby.inference.spectra import channels_of
 from burnaby.report import characters, effects, landmarks
 from burnaby.report.channels import extent
-from burnaby.report.formats import counted, degrees, joined, p_statement, percent
+from burnaby.report.formats import degrees, joined, p_statement, percent
 from burnaby.spec.ignore import Allometry, Directions, Growth, Size, Slope, Term
 
 

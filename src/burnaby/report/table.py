@@ -10,6 +10,7 @@ import pandas as pd
 
 from burnaby.core.arrays import Floats
 from burnaby.core.tolerances import SLACK
+from burnaby.errors import counted
 from burnaby.report import formats
 
 Format = Callable[[Any], str]
@@ -37,8 +38,8 @@ class Table:
 
     def beyond(self, shown: Table) -> str:
         """What a cut-down copy leaves out."""
-        sizes = zip(self.frame.shape, shown.frame.shape, ("rows", "columns"), strict=True)
-        return " and ".join(f"{n - part:,} more {what}" for n, part, what in sizes if n > part)
+        sizes = zip(self.frame.shape, shown.frame.shape, ("more row", "more column"), strict=True)
+        return " and ".join(counted(n - part, what) for n, part, what in sizes if n > part)
 
     def flat(self) -> pd.DataFrame:
         """The frame with its labels as columns."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from burnaby.core.arrays import Floats, Ints
 from burnaby.data.layout import Labels
+from burnaby.errors import counted
 from burnaby.inference import description
 from burnaby.inference.companions import REGROUPINGS
 from burnaby.inference.findings import Findings
@@ -80,7 +81,7 @@ def _normality(found: Findings) -> Table | None:
         return None
     title = f"Test that the groups are normal apart from what is ignored, on {test.n:,} specimens"
     if test.is_reduced:
-        title += f" and {formats.counted(test.n_dimensions, 'leading principal component')}"
+        title += f" and {counted(test.n_dimensions, 'leading principal component')}"
     return _table(title, test.table)
 
 
