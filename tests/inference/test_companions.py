@@ -140,7 +140,7 @@ def test_a_small_sample_gets_one_answer():
         assert result.dimensionality.p_values[0] == min(2 * min(alone), 1)
         differ = result.dimensionality.p_values[0] <= 0.05
         assert repr(result).startswith("The 2 groups differ" if differ else "There is no evidence")
-        assert "For no difference at all" not in repr(result)
+        assert "A permutation test of whether" not in repr(result)
         verdicts.add(differ)
     assert verdicts == {True, False}
 

@@ -80,7 +80,8 @@ def test_effects_that_the_cells_cannot_separate_are_named():
     assert list(result.effects["p"].notna()) == [False, True, False]
     answer = result.to_dict()["answer"][0]
     assert "The effect of a cannot be told from that of b" in answer
-    assert "Too many cells are empty to tell whether the difference by a depends on b" in answer
+    claim = "the difference by a depends on b"
+    assert f"Too many combinations have no specimens to tell whether {claim}" in answer
     assert "<h2" in result.to_html()
 
 

@@ -110,7 +110,7 @@ def test_a_character_that_follows_a_covariate_gives_way(log):
     alone = keyed(table, log=log, ignore=bb.Covariate("age"), columns="x0,x2").lines
     asked = next(line.question for line in alone if line.rank)
     assert asked.confounded == pytest.approx(1, abs=0.25)
-    assert "Not free: age can move it by" in printed(key)
+    assert "Depends on age, which can shift it by" in printed(key)
 
 
 def test_columns_that_are_logs_already_are_subtracted():

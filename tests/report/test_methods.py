@@ -43,7 +43,7 @@ def test_the_crabs():
         (5, {"unit": "site"}, "Tests used 30 means, one per site and group, with site as a block."),
         (5, {"select_most": 2}, "kept 2 measurements for the rule; the tests used them all."),
         (5, {"test": "bartlett"}, "the chi-square approximation of Bartlett (Bartlett 1947)."),
-        (5, {"shrinkage": 0.3, "rule": "quadratic"}, "towards a sphere (weight 0.3)."),
+        (5, {"shrinkage": 0.3, "rule": "quadratic"}, "of equal variance (weight 0.3)."),
         (40, {}, "For no difference at all, the smaller of the two p-values was doubled."),
         (90, {}, "with up to 1,999 permutations of residuals (Freedman & Lane 1983)."),
     ],

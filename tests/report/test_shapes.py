@@ -184,7 +184,7 @@ def test_no_text_lists_coordinates():
 
 def test_alignment_is_not_called_ignoring():
     result = analysed(specimens()[0])
-    assert "Nothing about shape; 8 dimensions" in str(result)
+    assert "Nothing about shape, which has 8 dimensions" in str(result)
     assert "when it is not" not in result.to_html()
     assert "ignored" not in result.tables
     assert "The rule ignores" not in bb.case_report(result.model, specimens()[0][:1])

@@ -104,8 +104,8 @@ def evidence(book: Casebook, case: Case) -> Iterator[str]:
     yield (
         f"With those {noun}s, the likeliest group should be right for "
         f"{_about(case.result['expected_accuracy'])} of new specimens from these groups, give or "
-        f"take {counted(round(100 * case.margin), 'point')}. Always naming one group would "
-        f"score {case.groups['prior'].max():.0%}."
+        f"take {counted(round(100 * case.margin), 'percentage point')}. Always naming one group "
+        f"would score {case.groups['prior'].max():.0%}."
     )
     if isinstance(wanted := case.result["measure_next"], str):
         (wanted,) = landmarks.spoken(model, [wanted])

@@ -28,12 +28,13 @@ def _main_effect(name: str, other: str, tests: Tests, df: int) -> str:
 def _interaction(crossing: Crossing, tests: Tests, df: int) -> str:
     claim = "the difference by {} depends on {}".format(*crossing.names)
     if not df:
-        return f"Too many cells are empty to tell whether {claim}."
+        return f"Too many combinations have no specimens to tell whether {claim}."
     if tests.p_value is None:
         return f"Whether {claim} was not tested."
     if tests.differ:
         return (
-            f"{claim[0].upper()}{claim[1:]} ({_p(tests)}), so each factor's effect is an average."
+            f"{claim[0].upper()}{claim[1:]} ({_p(tests)}), so each factor's effect is an average "
+            "over the other."
         )
     return f"There is no evidence that {claim} ({_p(tests)})."
 

@@ -64,12 +64,13 @@ def _dependence(key: Key, question: Question) -> str:
     if not key.ignored:
         return ""
     if question.is_free:
-        return f"Free of {joined(key.ignored)}."
-    text = f"{joined(key.ignored)} can move it by {_share(question.drift)} the gap between groups"
+        return f"Does not depend on {joined(key.ignored)}."
+    text = f"Depends on {joined(key.ignored)}, which can shift it by {_share(question.drift)} "
+    text += "the groups' difference"
     if question.confounded >= 0.01:
         part = "all of" if question.confounded >= 1 else _share(question.confounded)
-        text += f", and explain {part} the gap"
-    return f"Not free: {text}."
+        text += f", and may account for {part} that difference"
+    return f"{text}."
 
 
 def _accuracy(score: Score, how: str = "") -> str:
@@ -136,13 +137,13 @@ def _branching_title(key: Key, score: Score) -> str:
     if score.unassessed:
         text += f" {counted(score.unassessed, 'specimen')} could not be held out."
     if key.ignored and _is_free(key):
-        text += f" Every couplet is free of {joined(key.ignored)}."
+        text += f" No couplet depends on {joined(key.ignored)}."
     return text + _about(key)
 
 
 def _lines_title(key: Key) -> str:
     text = "Key to each pair of groups" if len(key.labels) > 2 else "Key"
-    text += ", best line first. The share right is cross-validated, search and all."
+    text += ", best line first. Each accuracy is from cross-validation, which repeats the search."
     return text + _about(key)
 
 

@@ -49,7 +49,7 @@ def shares(found: Findings) -> str:
     table = found.shapes.variance
     alone, chance = table[["alone", "by_chance"]].to_numpy()[0]
     text = f"The groups account for {percent(alone)} of the variance in shape "
-    text += f"({percent(chance)} by chance)"
+    text += f"(chance alone would give {percent(chance)})"
     if "size" in table.index:
         inner, chance = table[["after_the_other", "its_chance"]].to_numpy()[1]
         text += f", and size within them for {percent(inner)} more ({percent(chance)} by chance)"

@@ -194,7 +194,8 @@ def _regularised(found: Findings) -> list[str]:
         if rule.requested == "auto":
             how = ", chosen as in Chen et al. 2010"
         text.append(
-            "For the rule and the axes, the standardised covariance was shrunk towards a sphere "
+            "For the rule and the axes, correlations were shrunk towards zero, by mixing the "
+            "standardised covariance with that of uncorrelated variables of equal variance "
             f"(weight {shrinkage(found)}{how if found.fit.spec.shrinkage == 'auto' else ''})."
         )
     if rule.power != 1:

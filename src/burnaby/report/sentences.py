@@ -109,7 +109,9 @@ def tests(found: Findings) -> list[str]:
             "test."
         )
     elif (permuted := tested.permutation) and not tests:
-        sentences.append(f"For no difference at all, {_permuted(permuted)}.")
+        sentences.append(
+            f"A permutation test of whether the groups differ ({_permuted(permuted)})."
+        )
     elif permuted and (permuted.p_value <= tested.alpha) == tested.differ:
         sentences.append(f"The permutation test agrees ({_permuted(permuted)}).")
     elif permuted:
@@ -218,16 +220,16 @@ def removed(found: Findings) -> list[str]:
         sentences.append(f"Each group's own growth is within {angle} of it.")
     if spec.select_most:
         return sentences or ["Nothing."]
-    nothing = "Nothing about shape" if found.shapes else "Nothing"
+    nothing = "Nothing about shape, which has" if found.shapes else "Nothing. The data have"
     left = counted(found.model.rule.space.rank, "dimension")
-    return [*sentences, f"That leaves {left}."] if sentences else [f"{nothing}; {left}."]
+    return [*sentences, f"That leaves {left}."] if sentences else [f"{nothing} {left}."]
 
 
 def _slopes_removed(found: Findings) -> str:
     n, possible = found.ignored.n_slopes, found.ignored.n_regressors
     text = f"{n} of {counted(possible, 'direction')} removed"
     if found.fit.search.slopes:
-        text += ", the number that does best on a level that the rule has not seen"
+        text += ", the number that best identifies specimens from a level that is held out"
     elif not n:
         text += ", as the data show no clear effect"
     if n == possible:
@@ -252,7 +254,7 @@ def rule(found: Findings) -> str:
         kind = f"A blend, {model.rule.blend:.0%} of the way from linear to quadratic"
     if search.blend:
         kind += " (chosen by cross-validation)"
-    text = f"{kind}, with {priors} priors; validated by {found.validation.method}."
+    text = f"{kind}, with {priors} priors; cross-validation is {found.validation.method}."
     if spec.select_most:
         text += f" Forward selection, repeated in every fold, chose {listing(model.used, 40)}; "
         text += "the tests use every measurement."
@@ -261,8 +263,8 @@ def rule(found: Findings) -> str:
         text += f" Correlations are shrunk towards zero by {shrinkage(found)}, on a scale from 0 "
         text += f"to 1{why}; this does not affect the tests."
     if model.rule.power != 1:
-        text += " Posteriors are calibrated, to match how often the rule is right on held-out "
-        text += f"specimens (likelihoods to the power {model.rule.power:.2g})."
+        text += f" Posteriors are calibrated: made {'less' if model.rule.power < 1 else 'more'} "
+        text += "sure, to match how often the rule is right on held-out specimens."
     return text
 
 

@@ -87,7 +87,7 @@ def _normality(found: Findings) -> Table | None:
 
 def _which_p(found: Findings) -> str:
     if found.tests.assumes_equal:
-        return ", on equal covariances"
+        return ", assuming equal covariances"
     return ". p allows unequal spreads; F and p_pooled do not"
 
 
@@ -212,7 +212,7 @@ def verdict_table(model: Predictor, frame: pd.DataFrame, title: str = "") -> Tab
 
 def composition_table(shares: pd.DataFrame) -> Table:
     what = "the unlabelled sample" if shares.index.nlevels == 1 else "each sample"
-    title = f"Composition of {what}: maximum likelihood, with 95% intervals"
+    title = f"Composition of {what}: each group's estimated share, with 95% intervals"
     return Table(title, shares, formats.percent)
 
 
@@ -232,7 +232,7 @@ TABLES: dict[str, Callable[[Findings], Table | None]] = {
     "tests": _tests,
     "growth": _growth,
     "manova": lambda found: _table(
-        "MANOVA, on equal covariances (Roy's F is an upper bound)", found.tests.manova
+        "MANOVA, assuming equal covariances (Roy's F is an upper bound)", found.tests.manova
     ),
     "box_m": _box_m,
     "pairwise": _pairwise,
