@@ -179,7 +179,7 @@ def test_slips_in_digitising_are_named(d):
     shapes[10, [1, 2]] = shapes[10, [2, 1]]
     shapes[20, 0] += 0.6 * (shapes[20, 0] - shapes[20].mean(axis=0))
     result = analysed(shapes, groups)
-    assert "were left out: 5." in cautions(result)
+    assert "was left out: 5." in cautions(result)
     assert "swapped in 11 (2 and 3)." in cautions(result)
     assert "far from the mean shape: 21." in cautions(result)
     assert result.model.counts.sum() == 79

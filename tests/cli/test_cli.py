@@ -42,7 +42,7 @@ def test_incomplete_rows_are_counted(run):
     code, out, err = run("analyze", DATA / "penguins.csv", *options, "--incomplete", "drop")
     assert code == 0
     assert "333 specimens of 344 rows" in " ".join(out.split())
-    assert "9 incomplete row(s). By group: Adelie 5, Gentoo 4. Gaps by column: sex 9" in err
+    assert "9 incomplete rows. By group: Adelie 5, Gentoo 4. Gaps by column: sex 9" in err
 
 
 def test_advice_on_gaps_works_when_followed(run, tmp_path):

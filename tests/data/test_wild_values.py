@@ -119,7 +119,7 @@ def test_false_zeros_cost_their_columns_rather_than_a_group_or_real_zeros(length
 def test_zeros_that_may_be_an_absent_structure_are_only_a_caution(lengths):
     lengths[::9, :2] = 0
     (caution,) = wild_value(rows(lengths))
-    assert "9 row(s), from row 1, there is a 0 in x0, x1" in caution
+    assert "9 rows, from row 1, there is a 0 in x0, x1" in caution
 
 
 @needs_howells

@@ -89,7 +89,7 @@ def test_the_bootstrap_from_moments_agrees_with_sign_flips(monkeypatch, ignore):
     flipped = bb.dimensionality(X, y, **options)
     monkeypatch.setattr(dimensionality, "MOST_FLIPPED", 100)
     found = bb.dimensionality(X, y, **options)
-    assert "moments" in found.reason
+    assert "each group's means and covariances" in found.reason
     assert_allclose(found.p_values, flipped.p_values, atol=0.05)
 
 

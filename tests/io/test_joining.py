@@ -33,7 +33,7 @@ def test_ids_are_matched_and_the_rest_reported(tmp_path, id):
         assert batch.group.codes.tolist() == [0, 0, 1, -1]
         np.testing.assert_array_equal(batch.covariates["age"], [1, 2, 3, np.nan])
         assert "no row for 'x'" in found.notices[0]
-        assert "match no specimen: 'zz'" in found.notices[1]
+        assert "matches no specimen: 'zz'" in found.notices[1]
 
 
 def test_joined_numbers_are_measurements_only_when_named():

@@ -14,7 +14,7 @@ from burnaby.app.problems import Noting, Problem
 from burnaby.app.state import Options
 from burnaby.arguments import keywords
 from burnaby.data.opening import opened, read_options
-from burnaby.errors import BurnabyError, Option, listing, worded
+from burnaby.errors import BurnabyError, Option, counted, listing, worded
 from burnaby.io.files import File
 from burnaby.io.names import Header, called
 from burnaby.io.numbers import numeric_codes
@@ -23,7 +23,6 @@ from burnaby.io.specimens import Specimens
 from burnaby.io.table import RawTable, as_text
 from burnaby.io.workbook import sheet_names
 from burnaby.progress import progress
-from burnaby.report.formats import counted
 from burnaby.spec.model_spec import ModelSpec
 
 MOST_ROWS, MOST_COLUMNS = 1_000, 100  # that are shown, besides any with bad cells

@@ -9,7 +9,7 @@ from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_no
 from burnaby.core.moments import Moments
 from burnaby.core.scatter import RANK_TOLERANCE, Scatter
 from burnaby.core.tolerances import ROUNDING
-from burnaby.errors import InputError
+from burnaby.errors import InputError, counted
 
 LEAST_SEPARATION = 100  # times the largest root that is dropped as no dimension
 LEAST_WEIGHT = 1e-4  # of a column in a dependency: its square is the tolerance of the rank
@@ -81,8 +81,8 @@ def complement(
     roots, vectors = within.spectrum(scale, removed, tolerance)
     if not len(roots):
         raise InputError(
-            f"Nothing is left to compare: ignoring {len(removed)} direction(s) takes all the "
-            f"variation within groups from {len(columns)} measurement(s).",
+            f"Nothing is left to compare: ignoring {counted(len(removed), 'direction')} takes all "
+            f"the variation within groups from {counted(len(columns), 'measurement')}.",
             "Ignore fewer axes or add measurements.",
         )
     singular = False

@@ -14,7 +14,7 @@ from burnaby.core.arrays import Floats, Ints, Mask, row_basis, signed
 from burnaby.core.factor import LEAST_UNIQUE_SHARE, factor_errors, unique_shares
 from burnaby.core.scatter import Scatter
 from burnaby.core.tolerances import SLACK
-from burnaby.errors import InputError
+from burnaby.errors import InputError, counted
 
 Axis = Literal["factor", "standardised", "principal"]
 AXES: tuple[Axis, ...] = ("factor", "standardised", "principal")
@@ -96,7 +96,7 @@ def growth_axes(
     if count > len(roots):
         raise InputError(
             f"Cannot ignore {count} growth axes: the measurements vary within "
-            f"groups in only {len(roots)} dimension(s).",
+            f"groups in only {counted(len(roots), 'dimension')}.",
             "Ask for fewer axes.",
         )
     vectors, is_free = np.zeros((len(roots) + len(basis), p)), np.zeros(p, bool)

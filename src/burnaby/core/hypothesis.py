@@ -78,8 +78,8 @@ class Hypothesis:
         """p × m coordinates in which the residual scatter is I. Raises SingularError."""
         if self.n2 < (rank := self.space.rank):
             raise SingularError(
-                "The number of dimensions cannot be tested: the within-group covariance has no "
-                f"inverse, with {rank} dimensions and {max(self.n2, 0):.0f} degrees of freedom.",
+                "The number of dimensions cannot be tested: specimens are too few for so many "
+                f"measurements (degrees of freedom: {max(self.n2, 0):.0f}, of the {rank} needed).",
                 "Use fewer measurements or more specimens.",
             )
         if self.space.singular:

@@ -11,7 +11,7 @@ from burnaby.core.growth import Axis, GrowthAxes, growth_axes
 from burnaby.core.moments import Moments
 from burnaby.core.scatter import Scatter
 from burnaby.core.wilks import Roots, first_accepted
-from burnaby.errors import InputError
+from burnaby.errors import InputError, counted
 
 SLOPE_ALPHA = 0.05
 CLOSEST_TO_ONE = 1 - 1e-13  # for a squared correlation, so that its root stays finite
@@ -98,8 +98,8 @@ def estimate_slopes(
     space = complement(moments.pooled().subset(slice(p)), known, columns)
     if least > (available := min(len(slopes), space.rank)):
         raise InputError(
-            f"Cannot ignore {least} axes: the covariates and factors have only {available} "
-            "direction(s) among these measurements.",
+            f"Cannot ignore {counted(least, 'axis', 'axes')}: the covariates and factors have only "
+            f"{counted(available, 'direction')} among these measurements.",
             "Ask for fewer axes.",
         )
     if not space.singular and moments.dof - len(slopes) >= space.rank:

@@ -7,7 +7,7 @@ import numpy as np
 
 from burnaby.core.arrays import Mask
 from burnaby.data.gaps import SMALL_GROUP
-from burnaby.errors import InputError, Message, Option, listing
+from burnaby.errors import InputError, Message, Option, counted, listing
 from burnaby.io.specimens import Batch
 
 MOST_PATTERNS = 20_000  # of gaps, kept to work out which columns to exclude
@@ -117,7 +117,8 @@ class Census:
             f"{label} {count:,}" for label, count in self.unmeasured.most_common()
         ):
             notices.append(
-                f"Left out {self.unmeasured.total():,} row(s) with no measurements: {groups}."
+                f"Left out {counted(self.unmeasured.total(), 'row')} with no measurements: "
+                f"{groups}."
             )
         return notices
 
@@ -127,7 +128,9 @@ class Census:
         groups = listing(f"{label} {count:,}" for label, count in self.incomplete.most_common())
         order = np.argsort(-self.gaps, kind="stable")[: np.count_nonzero(self.gaps)]
         columns = listing(f"{self.columns[j]} {self.gaps[j]:,}" for j in order)
-        text = f"Left out {self.incomplete.total():,} incomplete row(s). By group: {groups}. "
+        text = (
+            f"Left out {counted(self.incomplete.total(), 'incomplete row')}. By group: {groups}. "
+        )
         text += f"Gaps by column: {columns}."
         if order.max() >= len(self._measurements) or len(order) > min(
             len(self._measurements) / 4, 8

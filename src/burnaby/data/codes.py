@@ -5,7 +5,7 @@ import numpy as np
 from burnaby.core.arrays import Floats, Ints
 from burnaby.data.extremes import FEWEST_VALUES, Extremes, cell_at, described, group_shares
 from burnaby.data.rows import Rows
-from burnaby.errors import InputError, Message, Option, listing
+from burnaby.errors import InputError, Message, Option, counted, listing
 
 _NINES = [float(10**digits - 1) for digits in range(2, 13)]
 _LARGE = [*_NINES, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 777, 888, 7777, 8888, 998, 9998]
@@ -44,7 +44,7 @@ def coded_values(rows: Rows, ends: Extremes) -> list[InputError]:
     causes, elsewhere = [], np.zeros(len(ends.low), dtype=bool)
     for first, (code, at) in zip(firsts, places.items(), strict=True):
         counts = (rows.values == code).sum(axis=0)
-        more = f", as are {counts[at].sum() - 1:,} more cell(s) of {_names(rows, at)}"
+        more = f", like {counted(counts[at].sum() - 1, 'more cell')} of {_names(rows, at)}"
         causes.append(described(rows, *first) + (more if counts[at].sum() > 1 else "") + ".")
         counts[at] = 0
         elsewhere |= counts > 0
@@ -100,7 +100,7 @@ def unmeasured_zeros(rows: Rows, ends: Extremes) -> tuple[list[InputError], list
         return [], []
     first = int(zeros[:, is_gap][:, 0].argmax()), int(columns[0])
     cause = (
-        f"In {lost.sum():,} row(s), from row {cell_at(rows, *first).row}, there is a 0 in "
+        f"In {counted(lost.sum(), 'row')}, from row {cell_at(rows, *first).row}, there is a 0 in "
         f"{_names(rows, columns)}, far below the other values."
     )
     remedy = _for_zeros(rows, columns, bool(shares.max() <= MOST_LOST and is_gap.all()))

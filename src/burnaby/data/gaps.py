@@ -15,7 +15,7 @@ from burnaby.data.layout import Layout
 from burnaby.data.limits import check_shape
 from burnaby.data.moments import Gaps, GroupMoments, summarise
 from burnaby.data.rows import Rows
-from burnaby.errors import InputError, Message, Option, listing
+from burnaby.errors import InputError, Message, Option, counted, listing
 
 SMALL_GROUP = 5  # rows. A group with fewer is not worth leaving out a column for
 FEW_GROUPS = 0.05  # of many. Nor are these
@@ -176,8 +176,8 @@ def costly_groups(summary: GroupMoments, group: str) -> list[str]:
             "If some are one measurement under two names or units, join them in one column."
         ]
     text = (
-        f"{len(lost)} measurement(s) were left out, as they were never taken in "
-        f"{listing(labels[lacks])}. To compare the other groups on them too, add "
+        f"Left out {counted(len(lost), 'measurement that was', 'measurements that were')} never "
+        f"taken in {listing(labels[lacks])}. To compare the other groups on what was left out, add "
     )
     return [Message(text, Option("where", f"{group}!={','.join(map(str, labels[lacks]))}"), ".")]
 

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from burnaby.errors import InputError, Message
+from burnaby.errors import InputError, Message, counted
 from burnaby.spec.checks import Given
 
 FAN_IN = 8
@@ -22,7 +22,9 @@ def is_dask(value: object) -> bool:
 def stand_in(X: Given) -> Given:
     """One row of ones, with the columns of a Dask array or frame."""
     if X.ndim != 2:
-        raise InputError(f"X must be a table of rows and columns; it has {X.ndim} dimension(s).")
+        raise InputError(
+            f"X must be a table of rows and columns; it has {counted(X.ndim, 'dimension')}."
+        )
     if hasattr(X, "columns"):
         return pd.DataFrame(1.0, [0], X.columns)
     return np.ones((1, X.shape[1]))

@@ -8,7 +8,7 @@ import pandas as pd
 from burnaby.core.arrays import Floats, Ints, Mask
 from burnaby.core.digitising import far_and_swapped
 from burnaby.core.procrustes import has_size, mean_shape
-from burnaby.errors import InputError, Message, Option, listing
+from burnaby.errors import InputError, Message, Option, counted, listing
 from burnaby.io.shape_columns import LOG_SIZE, ShapeColumns
 from burnaby.io.specimens import Specimens
 from burnaby.spec.alignment import Alignment, as_shapes
@@ -107,12 +107,14 @@ def _alignment(
     alignment = Alignment(mean_shape(shapes, reflects=True), sliders, reflects)
     is_mirrored = alignment.is_mirrored(reference.values)
     pooling = Message("To pool left and right, add ", Option("reflect", True), ".")
-    found = f"{is_mirrored.sum()} specimen(s) are mirror images of the others"
+    found = counted(is_mirrored.sum(), "specimen is a mirror image", "specimens are mirror images")
+    found += " of the others"
     is_lost = np.bincount(reference.codes, ~is_mirrored) == 0  # a whole group
     if is_mirrored.mean() > MOST_MIRRORED or is_lost.any():
         raise InputError(f"{found}: {reference.named(is_mirrored)}.", pooling)
     if is_mirrored.any():
-        text = f"{found}, and were left out: {reference.named(is_mirrored)}. "
+        verb = "was" if is_mirrored.sum() == 1 else "were"
+        text = f"{found}, and {verb} left out: {reference.named(is_mirrored)}. "
         specimens.cautions.append(Message(text, pooling))
     kept = np.flatnonzero(~is_mirrored)
     if not reflects:

@@ -19,7 +19,7 @@ from burnaby.core.moments import Moments
 from burnaby.core.wilks import CLOSED_FORMS, ClosedForm, Roots, first_accepted
 from burnaby.data.dataset import of_arrays
 from burnaby.data.gaps import completed
-from burnaby.errors import NotTestableError
+from burnaby.errors import NotTestableError, counted
 from burnaby.inference.hypotheses import Hypotheses, of_specimens
 from burnaby.inference.incomplete import Fillings
 from burnaby.inference.resampling import draws_for, simulated_p
@@ -69,7 +69,7 @@ class Dimensionality:
     @property
     def _verdict(self) -> str:
         floor = f" A p of {self.floors.max():.2g} means that or less." if self.floors.any() else ""
-        return f"{self.n_dimensions} dimension(s), by {self.method}, {self.reason}.{floor}"
+        return f"{counted(self.n_dimensions, 'dimension')}, by {self.method}, {self.reason}.{floor}"
 
     @property
     def n_dimensions(self) -> int:
@@ -104,7 +104,7 @@ def _choose(model: Hypothesis, is_filled: bool) -> tuple[str, str]:
     if sample.rows is None and not _moments_suffice(sample.moments):
         return "calibrated", "the rows are not in memory"
     if is_filled:
-        return "bootstrap", "filled rows vary less than whole ones"
+        return "bootstrap", "values that fill the gaps vary less than real ones"
     if sample.design is not None:
         return "bootstrap", "units hold several groups"
     if sizes.max() > SIZE_RATIO * sizes.min():
@@ -207,10 +207,8 @@ def sequential_tests(
         raise NotTestableError(
             "The bootstrap needs the rows of this table in memory.", "Use calibrated."
         )
-    if method == "bootstrap":
-        reason += (
-            "; from each group's moments, as rows are many" if from_moments else "; by sign flips"
-        )
+    if from_moments:
+        reason += "; from each group's means and covariances, as rows are many"
     form = "moments" if from_moments else method
     r, rng = first.offset, generator(rng)
     count = most or min(len(each.values) for each in roots.values()) - r

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow.compute import match_substring_regex as matches
 
 from burnaby.core.arrays import Floats
-from burnaby.errors import Cell, InputError, Message, Option, listing
+from burnaby.errors import Cell, InputError, Message, Option, counted, listing
 from burnaby.io.numbers import Numbers
 from burnaby.io.table import Chunk, text_at
 
@@ -58,7 +58,7 @@ def refusal(
             for k in sorted(listed)[:MOST_LISTED]
         ]
         more = np.count_nonzero(n_bad) - len(columns)
-        columns += [f"{more:,} more columns"] if more else []
+        columns += [counted(more, "more column")] if more else []
         cause += f" In all, {n_bad.sum():,} cells cannot be read. In {'. In '.join(columns)}."
     cells = [Cell(at, names[positions[k]]) for k in listed for at, _ in listed[k]]
     return InputError(cause, remedy, cell=Cell(row, name), cells=cells)

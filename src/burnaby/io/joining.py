@@ -8,7 +8,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from burnaby.errors import InputError, Message, Option, listing
+from burnaby.errors import InputError, Message, Option, counted, listing
 from burnaby.io.labels import label_key
 from burnaby.io.names import Header, called, fold
 from burnaby.io.numbers import Numbers
@@ -148,8 +148,9 @@ def _unmatched(ids: list[str], info_ids: list[str], keys: dict[str, str], column
         text += f" It has no row for {listing(map(repr, dict.fromkeys(lacking)), 5)}."
     notices: list[str] = [(Unmatched if lacking else Message)("Joined ", Option("info"), text)]
     if spare := [id for id in info_ids if id and keys[id] not in ours]:
-        text = f" match no specimen: {listing(map(repr, spare))}."
-        notices.append(Unmatched(f"{len(spare):,} row(s) of ", Option("info"), text))
+        verb = "matches" if len(spare) == 1 else "match"
+        text = f" {verb} no specimen: {listing(map(repr, spare))}."
+        notices.append(Unmatched(f"{counted(len(spare), 'row')} of ", Option("info"), text))
     return notices
 
 

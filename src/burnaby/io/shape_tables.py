@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from burnaby.core.arrays import Floats
 from burnaby.core.procrustes import centroid_sizes, has_size
-from burnaby.errors import InputError, Message, Option, listing
+from burnaby.errors import InputError, Message, Option, counted, listing
 from burnaby.io import axes
 from burnaby.io.aligned import aligned_layout, are_aligned, size_logarithm
 from burnaby.io.bad_cells import refusal
@@ -66,7 +66,7 @@ def measured(table: RawTable, options: ReadOptions, mean: Floats | None = None) 
     ids = as_text(cells.columns[naming[0]]).to_pylist() if naming else [""] * n
     called = np.array([repr(x) if x else f"row {i}" for x, i in zip(ids, cells.rows, strict=True)])
     if k < axes.FEWEST_LANDMARKS:
-        cause = f"Specimen {called[0]} has {k} landmark(s), as have any others."
+        cause = f"Specimen {called[0]} has {counted(k, 'landmark')}, as have any others."
         raise InputError(cause, f"A shape needs at least {axes.FEWEST_LANDMARKS}.")
     positions = [header.find(name, None) for name in table.shapes.names]
     shapes = _numbers(table, cells, positions, options, called).reshape(n, k, d)
@@ -132,8 +132,8 @@ def _check(shapes: Floats, called: Names) -> tuple[list[str], list[str]]:
         cautions.append(f"Too few landmarks are left to give a shape: {listing(called[is_scant])}.")
     if (is_broken := (counts < shapes.shape[1]) & ~is_scant).any():
         notices.append(
-            f"{is_lost[is_broken].sum():,} landmark(s) are lost, in {is_broken.sum():,} "
-            f"specimen(s): {listing(called[is_broken])}."
+            f"{counted(is_lost[is_broken].sum(), 'landmark is', 'landmarks are')} lost, in "
+            f"{counted(is_broken.sum(), 'specimen')}: {listing(called[is_broken])}."
         )
     return notices, cautions
 

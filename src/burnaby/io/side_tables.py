@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from burnaby.errors import Cell, InputError, listing
+from burnaby.errors import Cell, InputError, counted, listing
 from burnaby.io import vocabulary
 from burnaby.io.bad_cells import refusal
 from burnaby.io.names import Header
@@ -56,8 +56,8 @@ def read_costs(table: object, groups: Sequence[str]) -> pd.DataFrame:
     )
     if not positions or len(positions) < len(texts[first]):
         raise InputError(
-            f"The costs have {len(texts[first])} row(s), and {len(positions)} named column(s) "
-            "after the first.",
+            f"The costs have {counted(len(texts[first]), 'row')}, and "
+            f"{counted(len(positions), 'named column')} after the first.",
             layout,
         )
     header.require_distinct_names(positions)

@@ -79,7 +79,7 @@ def _dependence(
     if cycle := repeats.cycling_kind(first, named, values, groups):
         period, j = cycle
         text = (
-            f"The rows come in like sets of {period}, one for each {names[j]}. If a set is one "
+            f"Similar rows come in sets of {period}, one for each {names[j]}. If a set is one "
             "specimen, the tests and the accuracy are overstated. Keep one row of each with "
         )
         remedy = Option("where"), ", or add a column that names the specimen and give it as "

@@ -6,7 +6,7 @@ import numpy as np
 
 from burnaby.core.arrays import Floats, row_basis, signed
 from burnaby.data.moments import GroupMoments
-from burnaby.errors import InputError
+from burnaby.errors import InputError, counted
 from burnaby.model.fitting import estimate_nuisance, require_varying_covariates
 from burnaby.spec.model_spec import ModelSpec
 
@@ -35,8 +35,9 @@ def principal_components(summary: GroupMoments, spec: ModelSpec) -> Components:
     count = spec.n_components or max(len(roots), 1)
     if count > len(roots):
         raise InputError(
-            f"Cannot find {count} component(s): the rows vary in {len(roots)} dimension(s) once "
-            f"{len(removed)} direction(s) are ignored."
+            f"Cannot find {counted(count, 'component')}: the rows vary in "
+            f"{counted(len(roots), 'dimension')} once "
+            f"{counted(len(removed), 'direction is', 'directions are')} ignored."
         )
     variances, shares = roots[:count] / (moments.total - 1), roots[:count] / roots.sum()
     return Components(moments.centre[:p], signed(axes[:count]), variances, shares)

@@ -16,7 +16,7 @@ from burnaby.core.cores import one_core
 from burnaby.core.mixture import mixing_proportions, reweighted_proportions
 from burnaby.core.rule import NormalRule, posteriors
 from burnaby.core.rule_error import direction_roots, optimism, positions, tilted_log_densities
-from burnaby.errors import InputError, Message, Option
+from burnaby.errors import InputError, Message, Option, counted
 from burnaby.io.specimens import Batch
 from burnaby.model.identification import Identifier
 from burnaby.model.predictor import Predictor
@@ -53,8 +53,8 @@ def identify_unknowns(model: Predictor, batches: list[Batch], count: int) -> Unk
     if table["predicted"].notna().sum() >= FEWEST_FOR_COMPOSITION:
         with suppress(InputError):
             shares = composition(identifier)
-    notice = f"{count:,} row(s) have no group. They were classified, and not fitted."
-    notice += " The table `unknowns` lists them all."
+    notice = f"{counted(count, 'row has', 'rows have')} no group. Such rows are classified, and"
+    notice += " not fitted. The table `unknowns` lists them all."
     return Unknowns(table.set_index("id"), shares, (notice, *identifier.notices), batches)
 
 

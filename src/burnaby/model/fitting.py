@@ -20,7 +20,7 @@ from burnaby.core.scatter import RANK_TOLERANCE, SHRUNK_TOLERANCE
 from burnaby.core.selection import select_columns
 from burnaby.data.limits import check_blend
 from burnaby.data.moments import GroupMoments
-from burnaby.errors import InputError, Option, listing
+from burnaby.errors import InputError, Option, counted, listing
 from burnaby.model.predictor import Predictor
 from burnaby.spec.ignore import Slope, Term
 from burnaby.spec.model_spec import ModelSpec, priors_of
@@ -132,8 +132,8 @@ def fit_rule(summary: GroupMoments, spec: ModelSpec) -> Fit:
         return _fit(summary, spec, spec.known(summary.layout.columns), priors, Setting.first(spec))
     except SingularGroupError as error:
         raise InputError(
-            f"Group {labels[error.group]}, with {weights[error.group]:g} specimen(s), {error}, so "
-            "it has no covariance of its own.",
+            f"Group {labels[error.group]}, with {counted(weights[error.group], 'specimen')}, "
+            f"{error}, so it has no covariance of its own.",
             "Leave shrinkage at 'auto', or use the linear rule.",
         ) from None
 

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-from burnaby.errors import counted as counted
-
 
 def number(value: float) -> str:
     """Four significant figures, without an exponent at ordinary sizes."""

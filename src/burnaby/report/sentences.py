@@ -12,6 +12,14 @@ from burnaby.report.channels import extent
 from burnaby.report.formats import degrees, joined, p_statement, percent
 from burnaby.spec.ignore import Allometry, Directions, Growth, Size, Slope, Term
 
+_TESTS = {
+    "bootstrap": "bootstrap",
+    "calibrated": "simulation (the calibrated test)",
+    "rao": "Rao's F",
+    "bartlett": "Bartlett's chi-square",
+    "hwang": "Hwang's chi-square",
+}
+
 
 def name_of(term: Term) -> str:
     if isinstance(term, Slope):
@@ -95,7 +103,7 @@ def tests(found: Findings) -> list[str]:
     """Which test ran, and why."""
     tested, sentences = found.tests, []
     if tests := found.dimensionality:
-        sentences.append(f"{tests.method.capitalize()}, {tests.reason}.")
+        sentences.append(f"Wilks' lambda by {_TESTS[tests.method]}, {tests.reason}.")
     if tested.units:
         sentences.append(f"The tests use {units(found)}.")
     if tests and found.ignored.is_estimated:

@@ -12,7 +12,7 @@ from burnaby.core.calibrated import calibrated_p, upper_bound
 from burnaby.core.wilks import CLOSED_FORMS, ClosedForm, Roots
 from burnaby.core.wishart import draw_roots
 from burnaby.data.arrays import as_numbers
-from burnaby.errors import InputError
+from burnaby.errors import InputError, counted
 from burnaby.inference.resampling import draws_for
 from burnaby.progress import progress
 from burnaby.spec.checks import (
@@ -95,7 +95,9 @@ def checked_roots(
     if not ((roots >= 0) & (roots <= 1e6)).all():
         raise InputError("The roots must be numbers from 0 to a million.")
     if (roots > 0).sum() > (most := min(n_variables, n_groups - 1)):
-        raise InputError(f"These groups and variables allow at most {most} non-zero root(s).")
+        raise InputError(
+            f"These groups and variables allow at most {counted(most, 'non-zero root')}."
+        )
     return np.asarray(roots[roots > 0])
 
 
@@ -148,8 +150,8 @@ def simulate_size(
     require_count(error_df, "The error degrees of freedom", n_variables)
     if len(roots) == min(n_variables, n_groups - 1):
         raise InputError(
-            f"With {len(roots)} non-zero root(s), every possible dimension is real, so there is "
-            "no true hypothesis to reject.",
+            f"With {counted(len(roots), 'non-zero root')}, every possible dimension is real, so "
+            "there is no true hypothesis to reject.",
             "Give fewer roots.",
         )
     design = Population(roots * error_df, n_variables, n_groups - 1, error_df, method, alpha)
