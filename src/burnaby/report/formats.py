@@ -42,10 +42,6 @@ def p_statement(value: float, floor: float = 0.0) -> str:
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
-def counted(count: float, noun: str, plural: str = "") -> str:
-    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
-
-
 def joined(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 

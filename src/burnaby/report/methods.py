@@ -5,9 +5,10 @@ from dataclasses import fields
 from pathlib import PurePath
 
 from burnaby import __version__
+from burnaby.errors import counted
 from burnaby.inference.findings import Findings
 from burnaby.report import characters, effects, landmarks
-from burnaby.report.formats import counted, joined
+from burnaby.report.formats import joined
 from burnaby.report.key import key_methods
 from burnaby.report.sentences import name_of, powers_of_length, shrinkage, units
 from burnaby.spec.checks import Given
@@ -193,7 +194,8 @@ def _regularised(found: Findings) -> list[str]:
         if rule.requested == "auto":
             how = ", chosen as in Chen et al. 2010"
         text.append(
-            "For the rule and the axes, the standardised covariance was shrunk towards a sphere "
+            "For the rule and the axes, correlations were shrunk towards zero, by mixing the "
+            "standardised covariance with that of uncorrelated variables of equal variance "
             f"(weight {shrinkage(found)}{how if found.fit.spec.shrinkage == 'auto' else ''})."
         )
     if rule.power != 1:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from burnaby.core.arrays import Floats, Ints
 from burnaby.data.layout import Labels
+from burnaby.errors import counted
 from burnaby.inference import description
 from burnaby.inference.companions import REGROUPINGS
 from burnaby.inference.findings import Findings
@@ -80,13 +81,13 @@ def _normality(found: Findings) -> Table | None:
         return None
     title = f"Test that the groups are normal apart from what is ignored, on {test.n:,} specimens"
     if test.is_reduced:
-        title += f" and {formats.counted(test.n_dimensions, 'leading principal component')}"
+        title += f" and {counted(test.n_dimensions, 'leading principal component')}"
     return _table(title, test.table)
 
 
 def _which_p(found: Findings) -> str:
     if found.tests.assumes_equal:
-        return ", on equal covariances"
+        return ", assuming equal covariances"
     return ". p allows unequal spreads; F and p_pooled do not"
 
 
@@ -211,7 +212,7 @@ def verdict_table(model: Predictor, frame: pd.DataFrame, title: str = "") -> Tab
 
 def composition_table(shares: pd.DataFrame) -> Table:
     what = "the unlabelled sample" if shares.index.nlevels == 1 else "each sample"
-    title = f"Composition of {what}: maximum likelihood, with 95% intervals"
+    title = f"Composition of {what}: each group's estimated share, with 95% intervals"
     return Table(title, shares, formats.percent)
 
 
@@ -231,7 +232,7 @@ TABLES: dict[str, Callable[[Findings], Table | None]] = {
     "tests": _tests,
     "growth": _growth,
     "manova": lambda found: _table(
-        "MANOVA, on equal covariances (Roy's F is an upper bound)", found.tests.manova
+        "MANOVA, assuming equal covariances (Roy's F is an upper bound)", found.tests.manova
     ),
     "box_m": _box_m,
     "pairwise": _pairwise,
