@@ -113,6 +113,7 @@ def test_sets_of_rows_without_an_id_draw_a_caution_if_they_are_alike():
     (caution,) = cautions_with("side", sides, sizes[np.arange(N) // 2])
     assert "sets of 2, one for each side" in caution
     assert not cautions_with("side", sides, sizes)
+    assert not cautions_with("side", sides, np.sort(sizes) * 4)
     in_runs = np.repeat(["left", "right"] * 4, N // 8)
     assert not any("sets of" in each for each in cautions_with("side", in_runs, np.sort(sizes) * 4))
 

@@ -204,7 +204,12 @@ def cycling_kind(
         cells = np.unique(kinds + 1j * groups, return_inverse=True)[1]
         size, dof = _components(values(), cells)[:, :1], len(kinds) - n_rounds
         ratios = (_residuals(size, rounds) ** 2).sum(axis=0) / dof * len(kinds)
-        if len(ratios) and _are_alike(ratios, dof, ALIKE, CHANCE):
+        if not len(ratios) or not _are_alike(ratios, dof, ALIKE, CHANCE):
+            continue
+        # In a table sorted by size, the step to the next round is no longer than the others.
+        steps, is_inside = np.diff(size[:, 0]) ** 2, np.diff(rounds) == 0
+        is_between = ~is_inside & (np.diff(groups) == 0)
+        if steps[is_inside].mean() * is_between.sum() < steps[is_between].sum() / 2:
             return period, j
     return None
 
