@@ -30,6 +30,7 @@ LEAST_BATCH, INFLATION = 2.5, 2  # rows, on average; and the F from which batche
 FEWEST_BATCHES = 3  # to a group. Two are more likely its sexes
 FEWEST_PARENTS = 6
 MOST_KINDS, FEWEST_ROUNDS = 32, 10  # as many as teeth
+SORTED = 0.7  # the share of rows that are larger than one some way above
 MARKED = 0.25  # of the variance within groups, on average over the measurements
 LEAST_ROOT = 1e-6  # of the largest: a component of rounding error alone
 
@@ -206,10 +207,9 @@ def cycling_kind(
         ratios = (_residuals(size, rounds) ** 2).sum(axis=0) / dof * len(kinds)
         if not len(ratios) or not _are_alike(ratios, dof, ALIKE, CHANCE):
             continue
-        # In a table sorted by size, the step to the next round is no longer than the others.
-        steps, is_inside = np.diff(size[:, 0]) ** 2, np.diff(rounds) == 0
-        is_between = ~is_inside & (np.diff(groups) == 0)
-        if steps[is_inside].mean() * is_between.sum() < steps[is_between].sum() / 2:
+        lag = FEWEST_ROUNDS // 2 * period  # neighbours are alike in a table sorted by size too
+        rises = (size[lag:] > size[:-lag])[groups[lag:] == groups[:-lag]]
+        if len(rises) and 1 - SORTED < rises.mean() < SORTED:
             return period, j
     return None
 
