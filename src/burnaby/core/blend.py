@@ -15,6 +15,17 @@ def own_scatters(space: Complement, moments: Moments) -> list[Floats]:
     return [scatter.among(axes) for scatter in moments.by_group]
 
 
+def lent_share(moments: Moments, blend: float) -> float:
+    """The share of the pooled scatter that each group adds to `blend` times its own."""
+    return (1 - blend) / int(np.count_nonzero(moments.weights))
+
+
+def blended_dof(moments: Moments, blend: float, group: int) -> float:
+    """The degrees of freedom of that sum."""
+    own = blend * max(moments.weights[group] - 1, 0)
+    return float(own + lent_share(moments, blend) * moments.dof)
+
+
 def blended_spectra(
     space: Complement, moments: Moments, scatters: list[Floats], blend: float
 ) -> Iterator[tuple[Floats, Floats, float]]:
@@ -23,8 +34,7 @@ def blended_spectra(
     `blend` is the weight of its own covariance in a group of average size. As in Friedman's form,
     of which this is a rescaling, a smaller group leans more on the pooled one.
     """
-    lent = (1 - blend) / np.count_nonzero(moments.weights)
-    for scatter, weight in zip(scatters, moments.weights, strict=True):
+    lent = lent_share(moments, blend)
+    for group, scatter in enumerate(scatters):
         roots, vectors = descending_eigh(blend * scatter + np.diag(lent * space.roots))
-        dof = blend * max(weight - 1, 0) + lent * moments.dof
-        yield np.maximum(roots, lent * space.roots[-1]), vectors, float(dof)
+        yield np.maximum(roots, lent * space.roots[-1]), vectors, blended_dof(moments, blend, group)

@@ -12,7 +12,6 @@ from burnaby.core.arrays import Floats, Ints, project_off, row_basis
 from burnaby.core.hypothesis import design_mixture
 from burnaby.core.moments import Moments
 from burnaby.core.scatter import Scatter
-from burnaby.core.tolerances import ROUNDING
 
 
 @dataclass(frozen=True)
@@ -27,10 +26,9 @@ class Constraint:
     def __call__(self, moments: Moments) -> Moments:
         """With several sets, most of which may be false, only the means are changed."""
         within, g = moments.within, len(moments.weights)
-        gram = within.among(self.regressors) + ROUNDING * np.eye(self.regressors.shape[1])
-        regressors = np.asarray(np.linalg.solve(np.linalg.cholesky(gram), self.regressors.T), float)
-        slopes = within.times(regressors.T).T
-        mixture = design_mixture(self.contrasts, moments.between @ regressors.T, self.n_slopes)
+        regressors = within.orthonormalised(self.regressors)
+        slopes = within.times(regressors).T
+        mixture = design_mixture(self.contrasts, moments.between @ regressors, self.n_slopes)
         tested = mixture @ np.vstack([moments.between, slopes])
         if within.rooted:
             excess = self._standardised_excess(moments, tested)

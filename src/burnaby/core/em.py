@@ -83,7 +83,7 @@ class Em:
     def maximised(self, moments: Moments) -> Normals:
         """The M step."""
         old, q, dof = self.normals, len(self.prior), max(moments.dof, 1)
-        means, scale = moments.means, np.where(old.scale, old.scale, np.inf)
+        means, scale = moments.means, old.divisors
         if not len(old.covariances):
             return replace(old, means=means, axes=_axes(moments.within.root() / scale, dof))
         weight, is_fixed = prior_weight(dof, q), old.scale == 0
@@ -133,7 +133,7 @@ def _axes(residuals: Floats, dof: float) -> Floats:
 
 def _step(old: Normals, new: Normals, moments: Moments) -> float:
     """The squared length of a step, in the standard errors that complete rows would give."""
-    shifts = (new.means - old.means) / np.where(new.scale, new.scale, np.inf)
+    shifts = (new.means - old.means) / new.divisors
     if not len(new.covariances):
         change = (new.axes**2).sum(axis=0) - (old.axes**2).sum(axis=0)
         change /= 1 + (new.axes**2).sum(axis=0)

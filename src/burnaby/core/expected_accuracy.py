@@ -13,8 +13,9 @@ import numpy as np
 from scipy import special
 
 from burnaby.core.arrays import Floats, Ints, signed, squared_norms
+from burnaby.core.blend import blended_dof, lent_share
 from burnaby.core.rule import NormalRule
-from burnaby.core.scatter import Scatter
+from burnaby.core.scatter import Scatter, column_scales
 from burnaby.core.tolerances import NEGLIGIBLE
 
 DRAWS = 1_500  # for a simulation error of about 0.01, less than most references' own
@@ -91,7 +92,7 @@ class ExpectedAccuracy:
         whole, rows = self._whole, []
         for place, group in enumerate(self._groups):
             scatter, dof = _scatter_of(whole, int(group))
-            scale = np.sqrt(np.where(scatter.diagonal() > 0, scatter.diagonal(), 1))
+            scale = column_scales(scatter.diagonal())
             roots, vectors = scatter.spectrum(scale, np.zeros((0, len(scale))))
             root = np.sqrt(roots)[:, None] * signed(vectors) * scale
             normals = self._normals[: len(root) + 1, place]
@@ -108,7 +109,7 @@ class ExpectedAccuracy:
         g, flat = len(groups), residuals.reshape(-1, rule.space.width)
         lengths, along, across = np.empty((3, g, g, self._each))
         gaps, shares = np.empty((2, g, g, 1))
-        lent = (1 - rule.blend) / np.count_nonzero(moments.weights)
+        lent = lent_share(moments, rule.blend)
         for place, group in enumerate(groups):
             metric = rule.by_group[group]
             whitened = metric.whiten(flat).reshape(g, self._each, -1)
@@ -120,7 +121,7 @@ class ExpectedAccuracy:
             if metric is rule.pooled:
                 weights = np.full(g, 1 / moments.dof)
             else:
-                dof = rule.blend * max(moments.weights[group] - 1, 0) + lent * moments.dof
+                dof = blended_dof(moments, rule.blend, int(group))
                 weights = (rule.blend * (groups == group) + lent) / dof
             shares[place, :, 0] = (1 - metric.shrinkage) * weights
         lost, of_lost = shares[self._own][:, None] - shares, lengths[self._own][:, None]

@@ -32,12 +32,16 @@ class Normals:
     axes: Floats  # there, rows A such that the covariance is proportional to A'A + I
     free: Floats | None = None  # directions in which rows lie arbitrarily, as landmarks do
 
+    @property
+    def divisors(self) -> Floats:
+        """The `scale`, such that a variable that does not vary comes out as 0."""
+        return np.where(self.scale, self.scale, np.inf)
+
     @cached_property
     def free_axes(self) -> Floats:
         if self.free is None:
             return self.axes[:0]
-        scaled = self.free / np.where(self.scale, self.scale, np.inf)
-        return np.asarray(np.sqrt(FREE_VARIANCE) * row_basis(scaled))
+        return np.asarray(np.sqrt(FREE_VARIANCE) * row_basis(self.free / self.divisors))
 
     @cached_property
     def whole_covariances(self) -> Floats:
@@ -98,9 +102,7 @@ class IncompleteRows:
     def filled(self, normals: Normals, n_scatters: int = 0) -> tuple[Floats, Floats]:
         """The rows, and the sum of their gaps' covariances: pooled, or for each group."""
         means, q = normals.means[self._codes], len(normals.scale)
-        z = np.where(self._gaps, 0, self._rows - means) / np.where(
-            normals.scale, normals.scale, np.inf
-        )
+        z = np.where(self._gaps, 0, self._rows - means) / normals.divisors
         if len(normals.covariances):
             unseen = self._fill(z, normals, n_scatters)
             unseen *= np.outer(normals.scale, normals.scale)

@@ -20,7 +20,6 @@ from burnaby.core.arrays import Floats, Ints, inverse_root, signed
 from burnaby.core.complement import Complement, complement
 from burnaby.core.nuisance import Nuisance
 from burnaby.core.sample import Sample
-from burnaby.core.tolerances import ROUNDING
 from burnaby.core.wilks import Roots
 from burnaby.errors import NotTestableError
 
@@ -97,13 +96,8 @@ class Hypothesis:
     @cached_property
     def regressors(self) -> Floats:
         """q × c coefficients of the covariates, then growth's scores, orthonormal within groups."""
-        moments, covariates = self.sample.moments, self.nuisance.regressors
-        c = len(covariates)
-        columns = np.zeros((moments.means.shape[1], c + self.nuisance.growth.count))
-        columns[self.p :, :c] = covariates.T
-        columns[: self.p, c:] = self.nuisance.growth.scores
-        gram = moments.within.among(columns) + ROUNDING * np.eye(columns.shape[1])
-        return np.asarray(np.linalg.solve(np.linalg.cholesky(gram), columns.T).T, float)
+        coefficients = self.nuisance.regressors_with(self.nuisance.growth.scores)
+        return self.sample.moments.within.orthonormalised(coefficients)
 
     def residuals(self, coordinates: Floats) -> Floats:
         """q × m coefficients of some coordinates' residuals, for a row less its group's mean."""

@@ -48,6 +48,19 @@ class Moments:
         """The scatter of all rows about their common centre."""
         return self.within + Scatter.of_rows(self.between)
 
+    @property
+    def variances(self) -> Floats:
+        """Pooled within groups. Rounding may leave that of a constant just below 0."""
+        return self.within.diagonal() / self.dof
+
+    @property
+    def sds(self) -> Floats:
+        return np.sqrt(np.maximum(self.variances, 0))
+
+    def covariance_root(self) -> Floats:
+        """Some R with R'R the pooled covariance."""
+        return np.asarray(self.within.root() / np.sqrt(self.dof))
+
     def sizes(self, columns: Ints) -> Floats:
         """The groups' weights, less what gaps take: harmonic means of the columns' counts."""
         if self.seen is None:

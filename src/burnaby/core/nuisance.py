@@ -46,6 +46,19 @@ class Nuisance:
         """Every row of B."""
         return np.vstack([self.known, self.estimated])
 
+    @property
+    def removed_places(self) -> Ints:
+        """The places of the `estimated` rows among the regressors, then growth's scores."""
+        c = len(self.regressors)
+        return np.append(np.arange(self.n_slopes), c + np.arange(self.growth.count))
+
+    def regressors_with(self, scores: Floats) -> Floats:
+        """q × (c + k) coefficients of the regressors, then of p × k scores of growth."""
+        (p, k), (c, width) = scores.shape, self.regressors.shape
+        coefficients = np.zeros((p + width, c + k))
+        coefficients[p:, :c], coefficients[:p, c:] = self.regressors.T, scores
+        return coefficients
+
     def at_common_level(self, moments: Moments) -> Floats:
         """The groups' means, at common values of the regressors that are not removed."""
         p, held = self.known.shape[1], slice(self.n_slopes, None)

@@ -42,7 +42,7 @@ def invariant_rows(model: Hypothesis) -> tuple[Floats, Floats]:
     regressors = model.regressors
     positions = (moments.means - moments.centre) @ regressors
     if len(nuisance.estimated):
-        removed = np.r_[: nuisance.n_slopes, len(nuisance.regressors) : regressors.shape[1]]
+        removed = nuisance.removed_places
         directions = project_off(nuisance.estimated[:, columns] / scale, known)
         turn, lengths, axes = np.linalg.svd(directions, full_matrices=False)
         means = (moments.means - moments.centre)[:, columns] / scale

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from burnaby.core.arrays import Floats, descending_eigh, row_basis, signed
+from burnaby.core.scatter import column_scales
 from burnaby.core.tolerances import NO_ROOT
 from burnaby.errors import InputError
 
@@ -43,7 +44,7 @@ def restricted_eigh(
     rows = np.atleast_2d(np.asarray(B, dtype=float)) if np.size(B) else np.zeros((0, p))
     if rows.shape[1:] != (p,) or len(inner) != p or not np.isfinite(rows).all():
         raise InputError(f"G is {p} × {p}, so B must be finite and k × {p}, and metric {p} × {p}.")
-    scale = np.sqrt(np.where(inner.diagonal() > 0, inner.diagonal(), 1))
+    scale = column_scales(inner.diagonal())
     removed = row_basis(rows / scale)
     if len(removed) == p:
         raise InputError(f"B has rank {p}, which leaves none of the {p} dimensions.")

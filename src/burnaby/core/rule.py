@@ -6,7 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, Ints, squared_norms, triangular_norms
+from burnaby.core.arrays import (
+    Floats,
+    Ints,
+    project_off,
+    row_basis,
+    squared_norms,
+    triangular_norms,
+)
 from burnaby.core.blend import blended_spectra, own_scatters
 from burnaby.core.canonical import Canonical, canonical_variates
 from burnaby.core.complement import Complement, complement
@@ -79,6 +86,12 @@ class NormalRule:
     def has_exact_distances(self) -> bool:
         """Whether normal theory gives the distribution of a member's distance."""
         return not self.shrinkage and not (self.is_quadratic and self.blend < 1)
+
+    @property
+    def scaled_estimated(self) -> Floats:
+        """The estimated rows of B on the space's scale, apart from the known ones."""
+        scaled = self.space.scaled
+        return project_off(scaled(self.estimated), row_basis(scaled(self.known)))
 
     @cached_property
     def stretch(self) -> Stretch:

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, project_off, row_basis
+from burnaby.core.arrays import Floats
 from burnaby.core.growth import GrowthAxes, growth_axes
 from burnaby.core.rule import NormalRule
 from burnaby.core.scatter import RANK_TOLERANCE
@@ -65,8 +65,7 @@ def positions(rule: NormalRule, rows: Floats) -> Floats:
     """
     if not len(rule.estimated):
         return np.zeros((len(rows), 0))
-    space, moments = rule.space, rule.moments
-    directions = project_off(space.scaled(rule.estimated), row_basis(space.scaled(rule.known)))
+    space, moments, directions = rule.space, rule.moments, rule.scaled_estimated
     plain = space.coefficients(np.asarray(np.linalg.pinv(directions, rtol=RANK_TOLERANCE)).T)
     regression = rule.pooled.whiten(moments.within.times(plain).T / moments.dof)
     return (rows - moments.centre) @ (plain - rule.pooled.coefficients(regression))

@@ -70,6 +70,10 @@ class Sample:
         """g rows that turn `between` back into the centred means."""
         return np.asarray(np.linalg.inv(self._precision_root), float)
 
+    def hypothesis_squares(self, columns: Ints) -> Floats:
+        """These variables' sums of squares for the `contrasts`, with nothing ignored."""
+        return squared_norms((self.contrasts @ self.between[:, columns]).T)
+
     def pair_contrasts(self) -> tuple[Floats, Floats]:
         """Each pair's contrast at unit length, and its difference's variance, 1/nₐ + 1/nᵦ."""
         means = self.to_means

@@ -13,6 +13,11 @@ RANK_TOLERANCE = 1e-8  # a root below this share of the largest is not a dimensi
 SHRUNK_TOLERANCE = 1e-12  # the same under shrinkage, which makes the faint roots of spectra safe
 
 
+def column_scales(squares: Floats) -> Floats:
+    """Roots of sums of squares, to divide by: 1 for a variable that does not vary."""
+    return np.sqrt(np.where(squares <= 0, 1, squares))
+
+
 def rescaled(matrix: Floats, scale: Floats) -> Floats:
     """A scatter, or a stack, with each variable divided by its scale: correlations, given SDs."""
     return matrix / scale[..., None, :] / scale[..., None]
@@ -46,7 +51,7 @@ class Scatter:
         """Some R with R'R = S."""
         if self.rooted:
             return self.array
-        scale = np.sqrt(np.where(self.diagonal() <= 0, 1, self.diagonal()))
+        scale = column_scales(self.diagonal())
         roots, vectors = descending_eigh(rescaled(self.array, scale))
         return np.asarray(np.sqrt(np.maximum(roots, 0))[:, None] * signed(vectors) * scale)
 
@@ -75,6 +80,11 @@ class Scatter:
     def among(self, coefficients: Floats) -> Floats:
         """The scatter matrix of the linear functions in the columns of `coefficients`."""
         return coefficients.T @ self.times(coefficients)
+
+    def orthonormalised(self, coefficients: Floats) -> Floats:
+        """Those functions, each freed of the ones before it and given a sum of squares of 1."""
+        gram = self.among(coefficients) + ROUNDING * np.eye(coefficients.shape[1])
+        return np.asarray(np.linalg.solve(np.linalg.cholesky(gram), coefficients.T).T, float)
 
     def rows(self, index: Ints | slice) -> Floats:
         """Some rows of S."""

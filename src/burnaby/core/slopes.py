@@ -64,7 +64,7 @@ def group_angles(model: Hypothesis, compared: Ints, scale: Floats) -> Floats:
     """
     moments, nuisance, regressors = model.sample.moments, model.nuisance, model.regressors
     shared = moments.within.times(regressors)[: model.p].T
-    removed = np.r_[: nuisance.n_slopes, len(nuisance.regressors) : len(shared)]
+    removed = nuisance.removed_places
     others = np.vstack([nuisance.known, shared[np.setdiff1d(removed, compared)]])
     basis = row_basis(others[:, model.columns] / scale)
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from burnaby.core.arrays import Floats, Ints
+from burnaby.core.blend import blended_dof, lent_share
 from burnaby.core.blocks import block_rows
 from burnaby.core.canonical import canonical_variates
 from burnaby.core.rule import NormalRule
@@ -40,10 +41,10 @@ def _covariance_times(rule: NormalRule, group: int, columns: Floats) -> tuple[Fl
     pooled = moments.within.times(columns) / moments.dof
     if not rule.is_quadratic or rule.by_group[group] is rule.pooled:
         return pooled, rule.dof
-    lent = (1 - rule.blend) / np.count_nonzero(moments.weights) * moments.dof
-    own = rule.blend * max(moments.weights[group] - 1, 0)
-    product = (rule.blend * moments.by_group[group].times(columns) + lent * pooled) / (own + lent)
-    return product, min(rule.dof, (own + lent) * rule.dof / moments.dof)
+    lent = lent_share(moments, rule.blend) * moments.dof
+    dof = blended_dof(moments, rule.blend, group)
+    product = (rule.blend * moments.by_group[group].times(columns) + lent * pooled) / dof
+    return product, min(rule.dof, dof * rule.dof / moments.dof)
 
 
 def place(rule: NormalRule, row: Floats, groups: Ints) -> Place:

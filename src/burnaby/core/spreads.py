@@ -141,6 +141,5 @@ def each_variable(sample: Sample, columns: Ints) -> FTest | None:
     if not (strata := sample.strata(np.zeros((moments.means.shape[1], 0)))):
         return None
     squares = np.array([stratum.scatter.diagonal()[columns] for stratum in strata])
-    pooled = moments.within.diagonal()[columns] / moments.dof
-    between = squared_norms((sample.contrasts @ sample.between[:, columns]).T)
+    pooled, between = moments.variances[columns], sample.hypothesis_squares(columns)
     return Variances.of(strata, squares, pooled, moments.dof).test(sample.contrasts, between)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from burnaby.core.arrays import Floats, Ints, project_off, row_basis, squared_norms
+from burnaby.core.arrays import Floats, Ints, squared_norms
 from burnaby.core.complement import complement
 from burnaby.core.rule import NormalRule
 from burnaby.core.tolerances import NEGLIGIBLE, ROUNDING, TINY
@@ -46,8 +46,7 @@ def _shrunk_positions(rule: NormalRule) -> Floats:
     squared length, its reliability, is real. A specimen t along the true row is then seen at rt,
     and strays from the estimated row by rt² specimens' noise: the square of rt/√r.
     """
-    space = rule.space
-    rows = project_off(space.scaled(rule.estimated), row_basis(space.scaled(rule.known)))
+    space, rows = rule.space, rule.scaled_estimated
     _, lengths, axes = np.linalg.svd(rows, full_matrices=False)
     kept = lengths > NEGLIGIBLE * np.linalg.norm(space.scaled(rule.estimated))
     noise = space.roots.sum() / max(rule.moments.dof - len(rows), 1)

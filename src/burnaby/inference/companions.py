@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import Floats, Ints, squared_norms
+from burnaby.core.arrays import Floats, Ints
 from burnaby.core.box import box_m
 from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.manova import holm
@@ -101,9 +101,9 @@ def variables(
 ) -> pd.DataFrame:
     """One-way analysis of variance of each measurement, with nothing ignored."""
     moments, n1 = sample.moments, len(sample.contrasts)
-    variances = moments.within.diagonal() / moments.dof
+    variances = moments.variances
     columns = columns[variances[columns] > 0]
-    f = squared_norms((sample.contrasts @ sample.between[:, columns]).T) / n1 / variances[columns]
+    f = sample.hypothesis_squares(columns) / n1 / variances[columns]
     pooled = f_tail(f, n1, moments.dof)
     test = None if assumes_equal else each_variable(sample, columns)
     p = pooled if test is None else test.p

@@ -37,9 +37,7 @@ def coefficients(model: Predictor) -> pd.DataFrame:
 
 def standardised(model: Predictor) -> pd.DataFrame:
     """Coefficients for variables of unit pooled within-group variance."""
-    moments = model.rule.moments
-    deviations = np.sqrt(np.maximum(moments.within.diagonal(), 0) / moments.dof)
-    return by_variable(model, model.rule.canonical.coefficients * deviations[:, None])
+    return by_variable(model, model.rule.canonical.coefficients * model.rule.moments.sds[:, None])
 
 
 def structure(model: Predictor, total: bool = False) -> pd.DataFrame:

@@ -93,9 +93,7 @@ class Fillings:
     def _search(self, start: Em | None, scores: Floats, contrasts: Floats, d: int) -> Em:
         fit, gaps = self.fit, self.fit.summary.gaps
         assert gaps is not None
-        nuisance, (p, k), c = fit.nuisance, scores.shape, len(fit.nuisance.regressors)
-        regressors = np.zeros((len(gaps.is_used), c + k))
-        regressors[p:, :c], regressors[:p, c:] = nuisance.regressors.T, scores
+        nuisance, regressors = fit.nuisance, fit.nuisance.regressors_with(scores)
         constrain = Constraint(
             nuisance.known, fit.columns, regressors, nuisance.n_slopes, contrasts, d
         )
@@ -123,5 +121,5 @@ class Fillings:
         if normals is None or moments.seen is None or not len(normals.covariances):
             return {}
         groups = np.flatnonzero(moments.weights == 1).tolist()
-        root = moments.within.root() / np.sqrt(moments.dof)
+        root = moments.covariance_root()
         return {k: normals.root_once_filled(root, moments.seen[k] == 0) for k in groups}

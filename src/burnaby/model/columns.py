@@ -58,7 +58,7 @@ def diagnostic_characters(fit: Fit) -> dict[str, dict[float, list[object]]]:
 def suspects(fit: Fit) -> list[str]:
     """A notice of columns whose near-perfect separation looks computed, and not measured."""
     rule, names = fit.rule, list[str]()
-    spreads = np.sqrt(np.maximum(rule.moments.within.diagonal(), 0) / rule.moments.dof)
+    spreads = rule.moments.sds
     while not rule.shrinkage and rule.space.rank > 1 and len(names) < MOST_SUSPECTS:
         sizes = np.abs(rule.canonical.coefficients[:, 0]) * spreads
         if rule.canonical.eigenvalues[0] < SUSPECT_EIGENVALUE or sizes.max() < SUSPECT_COEFFICIENT:

@@ -154,7 +154,7 @@ def _errors(
     densities = np.hstack([_densities(identifier, rule, rows) for rule, rows, _ in blocks])
     centre = mixing_proportions([correction.likelihoods(densities)])
     means_along, inflation = positions(whole, moments.means), optimism(whole)
-    root = moments.within.root() / np.sqrt(moments.dof)
+    root = moments.covariance_root()
     tilt_roots = direction_roots(whole, root)
     sizes = np.sqrt(np.maximum(moments.weights, 1))[:, None]
     with progress("Estimating the composition") as show:

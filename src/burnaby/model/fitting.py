@@ -79,7 +79,7 @@ class Fit:
     @property
     def common_scale(self) -> Floats:
         """Of the `columns`. Logs share one, as do coordinates; others may be in any units."""
-        sds = np.sqrt(self.moments.within.diagonal()[self.columns] / self.moments.dof)
+        sds = self.moments.sds[self.columns]
         transform = self.spec.transform
         return np.ones(len(sds)) if transform.takes_logs or transform.alignment else sds
 
