@@ -34,6 +34,12 @@ class Tallies:
     correct: Ints
 
 
+def confusion_counts(true: Ints, called: Ints, g: int) -> Ints:
+    """g × g, with the true groups in rows."""
+    cells = true.astype(np.intp) * g + called  # codes may be of a type too small for that
+    return np.bincount(cells, minlength=g * g).reshape(g, g)
+
+
 def group_weights(counts: Ints, priors: Floats) -> Floats:
     """The priors, as shares among the groups that were assessed; equal if none of them has any."""
     assessed = counts.sum(axis=1) > 0

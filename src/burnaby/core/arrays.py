@@ -66,6 +66,13 @@ def signed(rows: Floats) -> Floats:
     return rows * np.where(rows[np.arange(len(rows)), first] < 0, -1.0, 1.0)[:, None]
 
 
+def places_by_code(codes: Ints) -> list[tuple[int, Ints]]:
+    """Each code that occurs, such as a group's or a fold's, with its rows. Both ascend."""
+    order = np.argsort(codes, kind="stable")
+    runs = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    return [(int(codes[run[0]]), run) for run in runs if len(run)]
+
+
 def triangular_norms(triangles: list[Floats], rows: Floats) -> Floats:
     """|T(x, 1)|² for each upper triangle T and row x, in panels that skip most of the zeros."""
     columns = np.ones((rows.shape[1] + 1, len(rows)))

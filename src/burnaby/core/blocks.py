@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from burnaby.core.arrays import Ints
 from burnaby.core.cores import share
 
 BLOCK_CELLS = 1 << 17  # a megabyte, so that a block and its temporaries stay in cache
@@ -11,6 +12,11 @@ BLOCK_CELLS = 1 << 17  # a megabyte, so that a block and its temporaries stay in
 def block_rows(width: int) -> int:
     """Rows per block. Wide rows need a floor, or BLAS has too little to do in each call."""
     return max(BLOCK_CELLS // max(width, 1), 512)
+
+
+def in_blocks(index: Ints, step: int) -> list[Ints]:
+    """Consecutive pieces of at most `step` places."""
+    return [index[start : start + step] for start in range(0, len(index), step)]
 
 
 def share_blocks[T](work: Callable[[Iterator[slice]], T], n: int, step: int) -> list[T]:

@@ -5,6 +5,7 @@ can restore it. In MKL, and OpenBLAS on OpenMP, it belongs to one thread. So the
 worker each set it, as threadpoolctl advises, and callers take turns.
 """
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -61,7 +62,7 @@ def share[T, R](work: Callable[[Iterator[T]], R], items: Sequence[T]) -> list[R]
 def _in_threads[T, R](
     work: Callable[[Iterator[T]], R], items: Sequence[T], cores: int, blas: ThreadpoolController
 ) -> list[R]:
-    size = -(-len(items) // cores)
+    size = math.ceil(len(items) / cores)
     runs = [items[start : start + size] for start in range(0, len(items), size)]
     stop = threading.Event()  # lets Ctrl-C or one worker's error end the others promptly
     pool = ThreadPoolExecutor(cores, initializer=_start_worker, initargs=(blas,))

@@ -11,7 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, Ints, Mask, row_basis
+from burnaby.core.arrays import Floats, Ints, Mask, places_by_code, row_basis
+from burnaby.core.blocks import in_blocks
 from burnaby.core.moments import Moments, group_moments
 from burnaby.core.scatter import Scatter
 
@@ -75,8 +76,7 @@ def _batches(gaps: Mask, rows: Ints) -> Iterator[_Batch]:
     for count in np.unique(counts[counts > 0]).tolist():
         is_sparse = q / 2 < count < q
         k = q - count if is_sparse else count
-        some, step = rows[counts == count], max(MOST_BLOCK_CELLS // k**2, 1)
-        for index in np.split(some, range(step, len(some), step)):
+        for index in in_blocks(rows[counts == count], max(MOST_BLOCK_CELLS // k**2, 1)):
             columns = np.nonzero(gaps[index] != is_sparse)[1].reshape(-1, k).copy()
             keys = columns.view(f"V{columns.itemsize * k}")[:, 0]
             _, first, kinds = np.unique(keys, return_index=True, return_inverse=True)
@@ -96,8 +96,7 @@ class IncompleteRows:
 
     @cached_property
     def _by_group(self) -> list[tuple[int, list[_Batch]]]:
-        members = ((k, np.flatnonzero(self._codes == k)) for k in np.unique(self._codes).tolist())
-        return [(k, list(_batches(self._gaps, rows))) for k, rows in members]
+        return [(k, list(_batches(self._gaps, rows))) for k, rows in places_by_code(self._codes)]
 
     def filled(self, normals: Normals, n_scatters: int = 0) -> tuple[Floats, Floats]:
         """The rows, and the sum of their gaps' covariances: pooled, or for each group."""
@@ -146,9 +145,7 @@ class IncompleteRows:
         """By each row's expected scores, given the cells that it has."""
         whole = axes @ axes.T + np.eye(len(axes))
         broken = np.flatnonzero(self._gaps.any(axis=1))
-        step = max(MOST_BLOCK_CELLS // max(axes.size, 1), 1)
-        for start in range(0, len(broken), step):
-            rows = broken[start : start + step]
+        for rows in in_blocks(broken, max(MOST_BLOCK_CELLS // max(axes.size, 1), 1)):
             columns = np.flatnonzero(self._gaps[rows].any(axis=0))
             lost = axes[:, columns] * self._gaps[rows[:, None], columns][:, None]
             scores = np.linalg.solve(whole - lost @ lost.mT, (z[rows] @ axes.T)[..., None])

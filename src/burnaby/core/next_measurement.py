@@ -8,7 +8,7 @@ takes most off that bound, summed over the rivals of the likeliest group.
 import numpy as np
 
 from burnaby.core.arrays import Floats, Ints, squared_norms
-from burnaby.core.blocks import block_rows
+from burnaby.core.blocks import block_rows, in_blocks
 from burnaby.core.rule import NormalRule
 from burnaby.core.tolerances import NEGLIGIBLE, TINY
 
@@ -45,8 +45,7 @@ def next_columns(whole: NormalRule, rule: NormalRule, chances: Floats) -> Ints:
     if rule is whole or not is_open.any():
         return chosen
     missing = whole.space.among(rule.space.columns, invert=True)
-    step, leaders = block_rows(rule.space.width), chances.argmax(axis=0)
-    blocks = np.split(missing, range(step, len(missing), step))
+    blocks, leaders = in_blocks(missing, block_rows(rule.space.width)), chances.argmax(axis=0)
     means = np.hstack([added_means(whole, rule, block) for block in blocks])
     seen = whole.moments.seen  # a column that the reference often lacked differs more by chance
     noise = 1 / np.maximum(rule.sizes[:, None] if seen is None else seen[:, missing], 1)

@@ -7,7 +7,7 @@ from scipy import special
 
 from burnaby.core.arrays import Floats, Ints
 from burnaby.core.blend import blended_dof, lent_share
-from burnaby.core.blocks import block_rows
+from burnaby.core.blocks import block_rows, in_blocks
 from burnaby.core.canonical import canonical_variates
 from burnaby.core.rule import NormalRule
 from burnaby.core.tolerances import NEGLIGIBLE
@@ -67,8 +67,7 @@ def _normal(t: Floats, dof: float) -> Floats:
 
 def deviations(rule: NormalRule, row: Floats, group: int) -> Deviations:
     """How a row departs from a group, allowing for the error in its mean and covariance."""
-    places, step = np.arange(len(rule.space.columns)), block_rows(len(row))
-    blocks = np.split(places, range(step, len(places), step))
+    blocks = in_blocks(np.arange(len(rule.space.columns)), block_rows(len(row)))
     return Deviations(*np.hstack([_deviations(rule, row, group, block) for block in blocks]))
 
 

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, Ints
+from burnaby.core.arrays import Floats, Ints, places_by_code
 
 
 def by_group(values: Floats, codes: Ints) -> Iterator[tuple[int, Floats]]:
     """Each group that has rows, and a copy of them with the variables in rows."""
-    order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
-    for group, index in enumerate(np.split(order, sizes.cumsum()[:-1])):
-        if len(index):
-            yield group, np.array(values[index].T, float, order="C")
+    for group, index in places_by_code(codes):
+        yield group, np.array(values[index].T, float, order="C")
 
 
 def quantiles(values: Floats, shares: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Procrustes alignment, as a step of a pipeline."""
 
+import math
 from typing import Self
 
 import numpy as np
@@ -57,7 +58,7 @@ class Procrustes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             sliders = read_sliders(self.sliders, shapes.shape[1])
         self.mean_ = mean_shape(shapes, self.reflect)
         self._alignment = Alignment(self.mean_, sliders, self.reflect)
-        self._sample = shapes[:: -(-len(shapes) // MOST_SAMPLED)].copy()
+        self._sample = shapes[:: math.ceil(len(shapes) / MOST_SAMPLED)].copy()
         return self
 
     def transform(self, X: Given) -> Floats:

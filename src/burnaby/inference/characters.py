@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from burnaby.core.accuracy import UPPER
 from burnaby.core.arrays import Floats, Ints, Mask
 from burnaby.core.characters import Adjustment, Characters
 from burnaby.core.effects import Effect
@@ -126,7 +127,7 @@ class EachCharacter:
             np.array([getattr(each, part)[:, self.columns] for each in found])
             for part in ("values", "errors", "dofs", "family_dofs")
         )
-        margins = errors * special.stdtrit(dofs, 0.975)
+        margins = errors * special.stdtrit(dofs, UPPER)
         t = np.abs(values) / np.maximum(errors, TINY**0.5)
         p = 2 * special.stdtr([dofs, fewer], -t).max(axis=1)
         p = np.where((values * values[0] > 0).all(axis=0), p, 1)

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from burnaby.core.accuracy import Tallies, accuracy_intervals, group_weights
+from burnaby.core.accuracy import Tallies, accuracy_intervals, confusion_counts, group_weights
 from burnaby.core.arrays import Floats, Ints, Mask
 from burnaby.core.key_branches import Branches, branches_of, keyed_out
 from burnaby.core.key_characters import ALONE, Characters, characters_of
@@ -183,7 +183,7 @@ class _Writer:
         true, called = (
             np.searchsorted(groups, each[seen]) for each in (self.rows.codes[index], held)
         )
-        counts = np.bincount(true * g + called, minlength=g * g).reshape(g, g)
+        counts = confusion_counts(true, called, g)
         accuracy = low = high = chance = np.nan
         if np.count_nonzero(counts.sum(axis=1)) > 1:
             tallies = self._tallies(index[seen], true, true == called)

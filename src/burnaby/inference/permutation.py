@@ -22,7 +22,7 @@ from burnaby.inference.incomplete import Fillings
 from burnaby.inference.resampling import DRAWS, simulated_p
 from burnaby.model.fitting import fit_rule
 from burnaby.progress import progress
-from burnaby.spec.checks import Given, Seed, generator, require_count
+from burnaby.spec.checks import Given, Seed, drawn_seed, generator, require_count
 from burnaby.spec.ignore import Ignore
 from burnaby.spec.model_spec import ModelSpec
 
@@ -118,7 +118,7 @@ def permute(
     models: Hypotheses, labels: Labels, permutations: int, rng: Seed, fillings: Fillings | None
 ) -> PermutationTest:
     require_count(permutations, "The number of permutations")
-    sample, seed = next(iter(models.values())).sample, int(generator(rng).integers(1 << 62))
+    sample, seed = next(iter(models.values())).sample, drawn_seed(rng)
     test = PermutationTest(permutations, labels, sample, _invariant(models), seed, fillings)
     if np.isnan(test.p_value):
         raise NotTestableError("There are too few specimens to test, after what is ignored.")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from burnaby.core.arrays import Floats, Ints
-from burnaby.core.blocks import block_rows
+from burnaby.core.blocks import block_rows, in_blocks
 from burnaby.core.expected_accuracy import ExpectedAccuracy
 from burnaby.core.next_measurement import next_columns
 from burnaby.core.patterns import alike, expected_scores, rule_without
@@ -166,8 +166,7 @@ class Identifier:
         step = block_rows(width + len(self.model.labels))
         for run in alike(gaps):
             if built := self._rule(np.packbits(gaps[run[0]]).tobytes()):
-                for start in range(0, len(run), step):
-                    index = run[start : start + step]
+                for index in in_blocks(run, step):
                     rows = np.zeros((len(index), width))  # the rule gives a gap no weight
                     rows[:, self.columns] = np.where(gaps[run[0]], 0, measured[index])
                     yield index, rows, *built

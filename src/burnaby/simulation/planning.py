@@ -14,7 +14,13 @@ from burnaby.core.wilks import Roots
 from burnaby.errors import InputError, Message, Option
 from burnaby.inference.dimensionality import SIZE_RATIO, Dimensionality
 from burnaby.simulation.size import Population, checked_roots, proportion
-from burnaby.spec.checks import Given, Seed, generator, require_count, require_probability
+from burnaby.spec.checks import (
+    Given,
+    Seed,
+    drawn_seed,
+    require_count,
+    require_probability,
+)
 
 LARGEST_GROUP = 1_000_000
 # Power falls faster below the planned root than it rises above it, so plans on the median fall
@@ -175,7 +181,7 @@ def plan_study(
     require_probability(power, "power")
     if not len(theta):
         raise InputError("Give at least one root above zero.")
-    m, g, seed = n_variables, n_groups, int(generator(rng).integers(1 << 62))
+    m, g, seed = n_variables, n_groups, drawn_seed(rng)
     tested = theta
     if gap is not None:
         tested, n_estimated = _across_gap(theta, gap, g), 1
@@ -190,7 +196,7 @@ def plan_study(
         reached = int(design.simulate(n_replicates, seed, beyond=False)[0])
         return StudyPlan(size, *proportion(reached, n_replicates), tuple(theta.tolist()), note)
 
-    low = -(-(m + n_estimated) // g)  # too few for the test to exist
+    low = math.ceil((m + n_estimated) / g)  # too few for the test to exist
     for_growth = math.ceil(growth_dof / g) + 1
     growth_need = f"It takes {for_growth:,} specimens a group to define the growth axis reliably"
     if group_size is not None:

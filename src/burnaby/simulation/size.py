@@ -18,7 +18,7 @@ from burnaby.progress import progress
 from burnaby.spec.checks import (
     Given,
     Seed,
-    generator,
+    drawn_seed,
     require_choice,
     require_count,
     require_probability,
@@ -64,7 +64,7 @@ class Population:
     def simulate(self, n: int, rng: Seed, beyond: bool = True) -> Ints:
         """How many samples reach the true hypothesis, reject it, and do both."""
         step = max(100_000 // (self.m * self.n1), 8) // (4 if self.method == "calibrated" else 1)
-        seed, totals = int(generator(rng).integers(1 << 62)), np.zeros(3, int)
+        seed, totals = drawn_seed(rng), np.zeros(3, int)
         with progress("Simulating") as show:
             for start in range(0, n, 32 * step):
 

@@ -36,6 +36,11 @@ def generator(rng: Seed) -> np.random.Generator:
         raise InputError(f"The seed must be a whole number, 0 or more, not {rng!r}.") from None
 
 
+def drawn_seed(rng: Seed) -> int:
+    """A seed from which the same draws can be made again, whatever kind of `rng` was given."""
+    return int(generator(rng).integers(1 << 62))
+
+
 def by_label(given: Given, labels: Sequence[object], what: str) -> list[Given]:
     """The values of a mapping, in the order of the groups. 1 and "1" are the same label."""
     values = {str(key): value for key, value in given.items()}

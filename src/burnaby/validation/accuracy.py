@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from burnaby.core.accuracy import Tallies, accuracy_intervals, group_weights
+from burnaby.core.accuracy import Tallies, accuracy_intervals, confusion_counts, group_weights
 from burnaby.core.arrays import Floats, Ints
 from burnaby.core.rule import posteriors
 from burnaby.data.dataset import MOST_SAMPLED, Dataset, sample_stride
@@ -84,7 +84,7 @@ class Tally:
         calls = Calls(np.where(seen, chances.argmax(axis=0), -1), chances.max(axis=0))
         self._calls = [*self._calls, calls] if self._n <= MOST_SAMPLED else []
         codes, best = rows.codes[seen].astype(np.intp), calls.codes[seen]
-        self._counts += np.bincount(codes * g + best, minlength=g * g).reshape(g, g)
+        self._counts += confusion_counts(codes, best, g)
         if sum(map(len, self._doubtful)) <= MOST_LISTED:
             self._doubtful.append(_doubtful(fit, rows, held, chances))
         if rows.units is not None:

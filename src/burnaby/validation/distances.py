@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from burnaby.core.accuracy import UPPER
 from burnaby.core.arrays import Floats, Ints
 from burnaby.core.patterns import by_pattern, expected_scores
 from burnaby.core.rule import NormalRule
@@ -27,7 +28,7 @@ class HeldOutSeparation:
         dof = np.maximum(n.sum(axis=0) - 2, 1)
         # Each row serves both to fit and to judge, which at worst doubles the variance of a mean.
         errors = np.sqrt(2 * (1 / n).sum(axis=0) + distances**2 / dof)
-        reach = special.stdtrit(dof, 0.975) * errors
+        reach = special.stdtrit(dof, UPPER) * errors
         low, high = (np.maximum(distances + sign * reach, 0) ** 2 for sign in (-1, 1))
         return distances * np.abs(distances), low, high
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from burnaby.core.accuracy import group_weights
-from burnaby.core.arrays import Floats, Ints
+from burnaby.core.accuracy import confusion_counts, group_weights
+from burnaby.core.arrays import Floats, Ints, places_by_code
 from burnaby.core.patterns import alike
 from burnaby.core.rule import posteriors
 from burnaby.data.dataset import Dataset
@@ -16,7 +16,7 @@ from burnaby.model.fitting import Fit, Search, fit_rule
 from burnaby.validation.accuracy import validate
 from burnaby.validation.folds import BUDGET, FOLDS, choose_scheme, costs
 from burnaby.validation.holdout import HeldOut, judge
-from burnaby.validation.splits import fit_on, fit_without, places_by_fold
+from burnaby.validation.splits import fit_on, fit_without
 from burnaby.validation.trials import INNER_FOLDS, InnerFolds, numbered_units
 from burnaby.validation.tuning import tuned
 
@@ -35,7 +35,7 @@ def accuracy_by_level(fit: Fit, sample: Dataset) -> pd.DataFrame | None:
         return None
     regressor, levels = rows.layout.regressors[place], rows.levels
     assert regressor.levels is not None
-    is_slow = regressor.width * costs(fit)[0] > BUDGET / 5
+    is_slow = regressor.width * costs(fit)[0] > SCREEN_BUDGET
     folds = np.where(levels < 0, -1, levels % FOLDS) if is_slow else levels
     present = np.unique(levels[levels >= 0])
     sizes = np.bincount(levels[levels >= 0])[present]
@@ -52,15 +52,14 @@ def accuracy_by_level(fit: Fit, sample: Dataset) -> pd.DataFrame | None:
 def _calls(fit: Fit, rows: Rows, folds: Ints) -> Ints:
     """-1 where a row's group is found in no other fold."""
     held = HeldOut.empty(len(fit.priors), rows.codes)
-    for _, index in places_by_fold(folds):
+    for _, index in places_by_code(folds):
         judge(held, fit_without(fit, rows, index), rows, index, fit.search)
     return np.where(held.assessed, posteriors(held.log_densities, fit.priors).argmax(axis=0), -1)
 
 
 def _accuracy(fit: Fit, codes: Ints, calls: Ints) -> float:
     """Weighted by the priors of the groups that are present, as the headline is."""
-    counts = np.zeros((len(fit.priors),) * 2, int)
-    np.add.at(counts, (codes[calls >= 0], calls[calls >= 0]), 1)
+    counts = confusion_counts(codes[calls >= 0], calls[calls >= 0], len(fit.priors))
     rates = counts.diagonal() / np.maximum(counts.sum(axis=1), 1)
     return float(group_weights(counts, fit.priors) @ rates) if counts.any() else np.nan
 

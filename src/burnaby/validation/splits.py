@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import Floats, Ints
+from burnaby.core.arrays import Floats, Ints, places_by_code
 from burnaby.core.moments import Moments
 from burnaby.core.tolerances import ROUNDING
 from burnaby.data.gaps import moments_alone, moments_within
@@ -55,13 +55,6 @@ def are_all(fit: Fit, rows: Rows) -> bool:
     return bool(np.isclose(total, fit.moments.total, rtol=ROUNDING, atol=0))
 
 
-def places_by_fold(folds: Ints) -> list[tuple[int, Ints]]:
-    """The folds that have any rows, each with its rows."""
-    order = np.argsort(folds, kind="stable")
-    present, starts = np.unique(folds[order], return_index=True)
-    return list(zip(present.tolist(), np.split(order, starts[1:]), strict=True))
-
-
 def number_within_groups(counters: Ints, codes: Ints) -> Ints:
     """Number each group's rows on from its counter, and advance the counters."""
     numbers = counters[codes] + pd.Series(codes).groupby(codes).cumcount().to_numpy()
@@ -86,4 +79,4 @@ class FoldAssigner:
             for place in np.argsort(rows.codes[first], kind="stable"):
                 self._of_unit.setdefault(units[place], len(self._of_unit) % self._folds)
             folds = np.array([self._of_unit[unit] for unit in units])[places]
-        return places_by_fold(folds)
+        return places_by_code(folds)

@@ -1,12 +1,13 @@
 """Try many settings on the same folds. Each fold's one spectrum serves every shrinkage."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import Floats, Ints, squared_norms
+from burnaby.core.arrays import Floats, Ints, places_by_code, squared_norms
 from burnaby.core.blocks import map_blocks
 from burnaby.core.choice import Trial
 from burnaby.core.grid import grid_log_densities
@@ -16,7 +17,7 @@ from burnaby.core.rule import NormalRule
 from burnaby.core.tolerances import SLACK
 from burnaby.data.rows import Rows
 from burnaby.model.fitting import Fit
-from burnaby.validation.splits import moments_without, places_by_fold
+from burnaby.validation.splits import moments_without
 
 INNER_FOLDS = 10
 HUGE_FOLDS, HUGE_CELLS = 5, 2_000_000  # fewer, where the scatter has so many cells
@@ -90,9 +91,9 @@ class InnerFolds:
         """NaN for a row whose group its fold lacks, and for some where rows are very many."""
         rows = self.rows
         found = np.full((count, len(fit.priors), len(rows)), np.nan)
-        stride = -(-len(rows) * len(fit.priors) // MOST_JUDGED_CELLS)
+        stride = math.ceil(len(rows) * len(fit.priors) / MOST_JUDGED_CELLS)
         if fit.summary.gaps:
-            stride = max(stride, -(-len(alike(np.isnan(rows.values))) // MOST_PATTERNS))
+            stride = max(stride, math.ceil(len(alike(np.isnan(rows.values))) / MOST_PATTERNS))
         # Growth is estimated again, but on the same scale: the factor model is slow, and hardly
         # moves. Nor are computed columns sought again.
         scale = fit.nuisance.growth.scale
@@ -106,7 +107,7 @@ class InnerFolds:
 
         cells = fit.moments.within.array.size
         n_folds = INNER_FOLDS if cells < HUGE_CELLS else HUGE_FOLDS
-        folds = [index for _, index in places_by_fold(self.units % n_folds)]
+        folds = [index for _, index in places_by_code(self.units % n_folds)]
         is_large = cells >= FEWEST_SHARED_CELLS
         map_blocks(
             lambda block: list(map(judge, folds[block])), len(folds), 1 if is_large else INNER_FOLDS
