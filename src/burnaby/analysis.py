@@ -109,7 +109,8 @@ class Analysis(Findings):
 
         text = page(self, command)
         if path is not None:
-            self._write(path, text.encode(errors="replace"))
+            with whole_file(path, self.model.inputs) as file:
+                file.write(text.encode(errors="replace"))
         return text
 
     def to_excel(self, path: PathLike) -> None:
@@ -128,10 +129,6 @@ class Analysis(Findings):
     def save_scores(self, path: PathLike) -> None:
         """Write `specimens` as CSV, TSV, XLSX or JSON, by the name's ending."""
         write_specimens(path, self.specimens, self.model.inputs)
-
-    def _write(self, path: PathLike, data: bytes) -> None:
-        with whole_file(path, self.model.inputs) as file:
-            file.write(data)
 
     def _repr_html_(self) -> str:
         from burnaby.report.page import notebook_cell

@@ -31,8 +31,9 @@ _NOT_KEYWORDS = {
     "figure_format",
     "save",
     "save_scores",
+    "equations",
+    "json",
 }
-_NOT_KEYWORDS |= {"equations", "json"}
 
 
 def analyze(

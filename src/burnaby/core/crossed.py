@@ -15,11 +15,8 @@ from burnaby.core.tolerances import TINY
 
 FEWEST_CONTRASTS = 3  # residual degrees of freedom within units, to judge their effect by
 LARGEST_RATIO = 1e6  # of the variance between units to that within: a mean never quite vanishes
-CONTRAST, SHARED_UNIT, FIRST_GROUP = (
-    0,
-    1,
-    2,
-)  # strata; the units of one group have one for each group
+# Strata. The units of one group have one for each group.
+CONTRAST, SHARED_UNIT, FIRST_GROUP = 0, 1, 2
 
 
 def _rotated(values: Floats, places: Ints) -> tuple[Floats, Floats]:

@@ -15,12 +15,10 @@ from burnaby.core.accuracy import UPPER
 from burnaby.core.arrays import Floats, Ints, Mask
 from burnaby.core.characters import Adjustment, Characters
 from burnaby.core.effects import Effect
-from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.manova import holm
 from burnaby.core.moments import Moments
-from burnaby.core.sample import Sample
 from burnaby.core.tolerances import CANCELLED, TINY
-from burnaby.inference.hypotheses import Hypotheses, size_score_of
+from burnaby.inference.hypotheses import Hypotheses, of_fit, size_score_of
 from burnaby.inference.permutation import pair_index
 from burnaby.model.fitting import Fit
 from burnaby.spec.ignore import Size
@@ -46,7 +44,7 @@ def sizes_of(fit: Fit) -> Floats:
 
 def _shares_of_gaps(fit: Fit, filled: Moments) -> tuple[Floats, Floats]:
     """As `Characters.gaps`, from the scatter that EM expects and that of the filled rows."""
-    moments, model = fit.moments, Hypothesis(Sample(fit.moments), fit.nuisance, fit.columns)
+    moments, model = fit.moments, of_fit(fit)
     adjust = Adjustment.of(model, fit.nuisance.known, sizes_of(fit))
     whole, weights = adjust.squares(moments.within), moments.weights[:, None]
     whole = np.where(whole > 0, whole, np.inf)  # a column that is not in use

@@ -24,7 +24,7 @@ from burnaby.core.wilks import Roots, f_tail
 from burnaby.data.layout import Labels
 from burnaby.data.rows import Rows
 from burnaby.errors import NotTestableError
-from burnaby.inference.hypotheses import Hypotheses
+from burnaby.inference.hypotheses import Hypotheses, primary
 from burnaby.inference.incomplete import Fillings
 from burnaby.inference.permutation import pair_index
 from burnaby.model.fitting import Fit
@@ -62,7 +62,7 @@ def pairs(
         for place, pair in enumerate(combinations(range(len(labels)), 2)):
             with suppress(NotTestableError):
                 p[place] = _pair_p_values(of_pair(np.array(pair)), False)[0]
-    columns = _classical(Pairs(next(iter(models.values()))).roots) | {"p": p, "p_holm": holm(p)}
+    columns = _classical(Pairs(primary(models)).roots) | {"p": p, "p_holm": holm(p)}
     return pd.DataFrame(columns, pair_index(labels))
 
 

@@ -64,4 +64,4 @@ def means(fit: Fit) -> pd.DataFrame:
     values = fit.moments.means.T[: len(model.columns)]
     index = pd.Index(model.columns, name="variable")
     frame = pd.DataFrame(model.transform.invert(values), index, model.labels)
-    return frame[fit.summary.gaps.is_used[: len(frame)]] if fit.summary.gaps else frame
+    return frame[fit.has_moments]

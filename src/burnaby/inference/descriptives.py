@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from burnaby.core.arrays import Floats, Ints
+from burnaby.core.arrays import Floats
 from burnaby.core.totals import Totals, by_group, quantiles
 from burnaby.data.dataset import Dataset
 from burnaby.data.rows import Rows
@@ -15,12 +15,6 @@ def characters(rows: Rows) -> Floats:
     return rows.measurements() if rows.transform.alignment else rows.values
 
 
-def described(fit: Fit) -> Ints:
-    """Every measurement but those with too many gaps."""
-    p, gaps = len(fit.summary.layout.columns), fit.summary.gaps
-    return np.flatnonzero(gaps.is_used[:p]) if gaps else np.arange(p)
-
-
 def totals_of(rows: Rows) -> Totals:
     return Totals.of(characters(rows), rows.codes, len(rows.layout.labels))
 
@@ -30,7 +24,7 @@ def descriptives(fit: Fit, dataset: Dataset, totals: Totals | None = None) -> pd
 
     A long file's `totals` make all exact but the percentiles, which are of the rows that are held.
     """
-    rows, layout, columns = dataset.rows, fit.summary.layout, described(fit)
+    rows, layout, columns = dataset.rows, fit.summary.layout, np.flatnonzero(fit.has_moments)
     assert totals or dataset.is_whole, "a sample must not pass for the whole"
     totals = totals or totals_of(rows)
     tails = np.full((2, *totals.n.shape), np.nan)

@@ -20,7 +20,7 @@ from burnaby.core.wilks import CLOSED_FORMS, ClosedForm, Roots, first_accepted
 from burnaby.data.dataset import of_arrays
 from burnaby.data.gaps import completed
 from burnaby.errors import NotTestableError
-from burnaby.inference.hypotheses import Hypotheses, of_specimens
+from burnaby.inference.hypotheses import Hypotheses, of_specimens, primary
 from burnaby.inference.incomplete import Fillings
 from burnaby.inference.resampling import draws_for, simulated_p
 from burnaby.model.fitting import fit_rule
@@ -166,7 +166,7 @@ def _refilled(
         models = models if stands or not d else refill(d)
         ds = np.arange(d, count if stands else d + 1)
         for name, found in p_values.items():
-            model = models.get(name) or next(iter(models.values()))  # a definition may lapse
+            model = models.get(name) or primary(models)  # a definition may lapse
             found[ds] = _p_values(model, own := _roots(model), method, ds, alpha, rng)
             tails[name][model.offset + ds] = own.tails[model.offset + ds]
         if stands:
@@ -194,7 +194,7 @@ def sequential_tests(
 
     Where rows have gaps, `models` are those of the first, and `refill` gives each later one's.
     """
-    first, reason = next(iter(models.values())), "as asked"
+    first, reason = primary(models), "as asked"
     roots = {name: _roots(model) for name, model in models.items()}
     if method == "auto":
         method, reason = _choose(first, refill is not None)

@@ -14,12 +14,22 @@ from burnaby.core.sample import Sample
 from burnaby.data.dataset import Dataset
 from burnaby.errors import InputError, NotTestableError
 from burnaby.inference.samples import Extend, UnitMeans, specimens
-from burnaby.model.fitting import Fit, estimate_nuisance
+from burnaby.model.fitting import Fit
 
 WIDEST_ANGLE = 20.0  # degrees between the growth of the rows and that of the units
 
 # By the definition's name. The first is the rule's own, and without growth it is the only one.
 Hypotheses = dict[str, Hypothesis]
+
+
+def primary(models: Hypotheses) -> Hypothesis:
+    """The one under the rule's own definition of growth."""
+    return next(iter(models.values()))
+
+
+def of_fit(fit: Fit) -> Hypothesis:
+    """On the fit's moments alone, under the rule's own definition of growth."""
+    return Hypothesis(Sample(fit.moments), fit.nuisance, fit.columns)
 
 
 def size_score_of(fit: Fit) -> Floats | None:
@@ -62,9 +72,7 @@ def of_units(fit: Fit, units: UnitMeans, groups: Ints) -> Hypotheses:
             fit.spec.transform
         )
         columns = np.intersect1d(columns, fit.columns)
-        found = estimate_nuisance(
-            sample.moments, fit.spec, whole.known, columns, covariates, whole.n_slopes
-        )
+        found = fit.nuisance_of(sample.moments, columns, covariates)
         axes = [each.growth.directions / whole.growth.scale for each in (found, whole)]
         is_alike = not whole.growth.count or widest_angle(*axes) < WIDEST_ANGLE
         candidate = Hypothesis(sample, found, columns)

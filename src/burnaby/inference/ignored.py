@@ -5,10 +5,9 @@ import pandas as pd
 
 from burnaby.core.arrays import Floats, row_basis, signed
 from burnaby.core.definitions import axis_error
-from burnaby.core.hypothesis import Hypothesis
-from burnaby.core.sample import Sample
 from burnaby.core.slopes import group_angles
 from burnaby.core.tolerances import ROUNDING
+from burnaby.inference.hypotheses import of_fit
 from burnaby.model.fitting import Fit
 from burnaby.spec.ignore import Size
 
@@ -26,7 +25,7 @@ class Ignored:
         self.growth_share = _share(fit, growth.directions)
         self.nested_factors = _nested_factors(fit)
 
-        model = Hypothesis(Sample(fit.moments), nuisance, fit.columns)
+        model = of_fit(fit)
         self.growth_error = axis_error(model, fit.spec.growth.axis) if fit.spec.growth else 0.0
         covariates = " + ".join(regressor.name for regressor in layout.regressors)
         self.angles = pd.DataFrame(index=pd.Index(layout.labels, name="group"))

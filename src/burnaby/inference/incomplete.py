@@ -17,14 +17,13 @@ from burnaby.core.definitions import growth_definitions
 from burnaby.core.effects import Effect
 from burnaby.core.em import Em
 from burnaby.core.filling import Normals
-from burnaby.core.hypothesis import Hypothesis
 from burnaby.core.moments import Moments
 from burnaby.core.sample import Sample
 from burnaby.data.dataset import Dataset
 from burnaby.data.gaps import expectation
 from burnaby.errors import InputError, NotTestableError
-from burnaby.inference.hypotheses import Hypotheses, of_effect, of_rows, size_score_of
-from burnaby.model.fitting import Fit, estimate_nuisance
+from burnaby.inference.hypotheses import Hypotheses, of_effect, of_fit, of_rows, size_score_of
+from burnaby.model.fitting import Fit
 
 MOST_PAIRED_SINGLY = 6  # groups. With more, one filling serves pairs that share no group
 SETTLED = 1e-3  # looser than the fit's: a statistic is flat where the likelihood is greatest
@@ -43,10 +42,8 @@ class Fillings:
         fit, growth = self.fit, self.fit.spec.growth
         if growth is None:
             return {"": fit.nuisance.growth.scores}
-        fitted = Hypothesis(Sample(fit.moments), fit.nuisance, fit.columns)
-        scores = {
-            k: v.nuisance.growth.scores for k, v in growth_definitions(fitted, growth.axis).items()
-        }
+        models = growth_definitions(of_fit(fit), growth.axis)
+        scores = {name: model.nuisance.growth.scores for name, model in models.items()}
         size = size_score_of(fit)
         return scores if size is None else scores | {"size": size[:, None]}
 
@@ -104,13 +101,11 @@ class Fillings:
         return start.converged(lambda normals: constrain(expect(normals)), SETTLED)[0]
 
     def _on(self, filled: Dataset) -> Hypotheses:
-        fit, whole = self.fit, self.fit.nuisance
+        fit = self.fit
         covariates = (
             filled.summary.varying(fit.spec.transform)[1] if len(fit.covariates) else fit.covariates
         )
-        nuisance = estimate_nuisance(
-            filled.summary.moments, fit.spec, whole.known, fit.columns, covariates, whole.n_slopes
-        )
+        nuisance = fit.nuisance_of(filled.summary.moments, fit.columns, covariates)
         models = of_rows(replace(fit, summary=filled.summary, nuisance=nuisance), filled)
         if filled.rows.units is not None or not (lone := self._lone_roots(filled.rows.filling)):
             return models

@@ -23,8 +23,6 @@ from burnaby.progress import progress
 from burnaby.validation.folds import FOLDS, Scheme
 from burnaby.validation.splits import FoldAssigner, fit_on, fit_without
 
-__all__ = ["MOST_GROUPS_PAIRED", "Key", "key_of"]
-
 MOST_GROUPS = 100
 MOST_GROUPS_PAIRED = 30
 BEST_OF_ALL = -1  # in the place of a rank

@@ -47,10 +47,7 @@ def calipers_of(fit: Fit, rows: Rows, coded: Collection[str]) -> Calipers:
     names, values = list(rows.layout.columns), np.asarray(rows.values, float)
     takes_logs = fit.spec.transform.takes_logs
     are_logs = not takes_logs and bool(fit.spec.growth or fit.spec.terms(Size))
-    is_used = np.ones(len(names), bool)  # but for the columns whose nuisance was not estimated
-    is_used[[each.column for each in fit.computed]] = False
-    if gaps := fit.summary.gaps:
-        is_used &= gaps.is_used[: len(names)]
+    is_used = fit.is_original  # the nuisance was not estimated for the others
     least, most = np.fmin.reduce(values), np.fmax.reduce(values)
     is_graded = ((values > least) & (values < most)).any(axis=0) & ~np.isin(names, list(coded))
     is_logged = (least > 0) & (not are_logs)

@@ -17,7 +17,7 @@ from burnaby.data.dataset import Dataset
 from burnaby.data.gaps import completed
 from burnaby.data.layout import Labels
 from burnaby.errors import NotTestableError
-from burnaby.inference.hypotheses import Hypotheses, of_specimens
+from burnaby.inference.hypotheses import Hypotheses, of_specimens, primary
 from burnaby.inference.incomplete import Fillings
 from burnaby.inference.resampling import DRAWS, simulated_p
 from burnaby.model.fitting import fit_rule
@@ -118,7 +118,7 @@ def permute(
     models: Hypotheses, labels: Labels, permutations: int, rng: Seed, fillings: Fillings | None
 ) -> PermutationTest:
     require_count(permutations, "The number of permutations")
-    sample, seed = next(iter(models.values())).sample, drawn_seed(rng)
+    sample, seed = primary(models).sample, drawn_seed(rng)
     test = PermutationTest(permutations, labels, sample, _invariant(models), seed, fillings)
     if np.isnan(test.p_value):
         raise NotTestableError("There are too few specimens to test, after what is ignored.")

@@ -11,7 +11,7 @@ from burnaby.data.crossing import Crossing
 from burnaby.data.dataset import Dataset
 from burnaby.errors import InputError, NotTestableError, Option
 from burnaby.inference.dimensionality import Dimensionality, sequential_tests
-from burnaby.inference.hypotheses import of_effect, of_specimens, of_units, size_columns
+from burnaby.inference.hypotheses import of_effect, of_specimens, of_units, primary, size_columns
 from burnaby.inference.incomplete import Fillings
 from burnaby.inference.permutation import PermutationTest, permute
 from burnaby.inference.resampling import draws_for
@@ -60,16 +60,13 @@ def run_tests(
 def prepared(tests: Tests, dataset: Dataset) -> Tests:
     """With the hypotheses to test, or the reason why there are none."""
     fit, g = tests.fit, len(tests.labels)
-    fillings = Fillings(fit, dataset) if fit.summary.gaps else None
     try:
-        if fit.summary.gaps and fillings:
+        if gaps := fit.summary.gaps:
             if dataset.rows.units is not None:
-                tests = replace(
-                    tests, units=UnitMeans.of(dataset.filled(fit.summary.gaps.em.normals), None)
-                )
-            tests = replace(tests, fillings=fillings)
+                tests = replace(tests, units=UnitMeans.of(dataset.filled(gaps.em.normals), None))
+            tests = replace(tests, fillings=(fillings := Fillings(fit, dataset)))
             models = fillings.of_dimensions(0)
-            tests = replace(tests, sample=next(iter(models.values())).sample)
+            tests = replace(tests, sample=primary(models).sample)
         elif dataset.rows.units is None:
             tests = replace(tests, sample=specimens(dataset, None, copies_rows=False))
             models = of_specimens(fit, dataset)
@@ -114,7 +111,7 @@ def _decided(tests: Tests, permutations: int | None, rng: Seed, most: int | None
     if is_needed and permutations is None:  # with room for Holm's adjustment
         pairs = g * (g - 1) if g <= MOST_PERMUTED else 0
         permutations = max(draws_for(alpha), round(pairs / alpha) - 1)
-    if permutations is not None and next(iter(models.values())).sample.rows is not None:
+    if permutations is not None and primary(models).sample.rows is not None:
         with suppress(NotTestableError):  # `withheld` has the reason already
             tests = replace(
                 tests, permutation=permute(models, tests.labels, permutations, rng, fillings)

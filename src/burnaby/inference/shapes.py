@@ -39,9 +39,8 @@ class Shapes:
 
     def _tangent(self, changes: Floats) -> Floats:
         """A landmark that was left out, for its many gaps, stays where the mean has it."""
-        changes, gaps = changes[:, : self.alignment.width], self.fit.summary.gaps
-        if gaps:
-            changes = np.where(gaps.is_used[: self.alignment.width], changes, 0)
+        width = self.alignment.width
+        changes = np.where(self.fit.has_moments[:width], changes[:, :width], 0)
         return project_off(changes, self._basis)
 
     def _from_mean(self, aligned: Floats) -> Floats:

@@ -7,7 +7,6 @@ from burnaby.core.arrays import Floats, project_off, row_basis
 from burnaby.core.patterns import alike
 from burnaby.data.dataset import Dataset
 from burnaby.errors import InputError, Option
-from burnaby.inference.descriptives import described
 from burnaby.model.composition import Unknowns
 from burnaby.model.fitting import Fit
 from burnaby.model.identification import for_groups
@@ -86,7 +85,7 @@ def _with_measurements(fit: Fit, results: pd.DataFrame, values: Floats) -> pd.Da
 
     A measurement that is named like a result gets a suffix. Many programs ignore case.
     """
-    columns = np.setdiff1d(described(fit), np.array([each.column for each in fit.computed], int))
+    columns = np.flatnonzero(fit.is_original)
     names = [fit.summary.layout.columns[j] for j in columns]
     reserved = {name.lower() for name in results.columns}
     for place, name in enumerate(names):

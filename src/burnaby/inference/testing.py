@@ -18,12 +18,12 @@ from burnaby.errors import InputError
 from burnaby.inference import companions
 from burnaby.inference.characters import EachCharacter
 from burnaby.inference.dimensionality import Dimensionality
-from burnaby.inference.hypotheses import Hypotheses, of_units
+from burnaby.inference.hypotheses import Hypotheses, of_units, primary
 from burnaby.inference.incomplete import Fillings
 from burnaby.inference.permutation import PermutationTest
 from burnaby.inference.resampling import draws_for
 from burnaby.inference.samples import UnitMeans
-from burnaby.model.fitting import Fit, estimate_nuisance
+from burnaby.model.fitting import Fit
 
 MOST_COMPARED = 100  # groups, for tests of every pair
 MOST_PERMUTED = 30
@@ -78,16 +78,16 @@ class Tests:
     @cached_property
     def model(self) -> Hypothesis | None:
         """The hypothesis with the rule's own nuisance: with gaps, on EM's moments."""
-        if not self.models or not (fit := self.fit).summary.gaps:
-            return next(iter(self.models.values())) if self.models else None
+        if not self.models:
+            return None
+        if not (fit := self.fit).summary.gaps:
+            return primary(self.models)
         if self.units:
             return None
-        moments, whole = fit.moments.discounted(fit.columns), fit.nuisance
+        moments = fit.moments.discounted(fit.columns)
         with suppress(InputError):
-            parts = whole.known, fit.columns, fit.covariates, whole.n_slopes
-            model = Hypothesis(
-                Sample(moments), estimate_nuisance(moments, fit.spec, *parts), fit.columns
-            )
+            nuisance = fit.nuisance_of(moments, fit.columns, fit.covariates)
+            model = Hypothesis(Sample(moments), nuisance, fit.columns)
             return None if model.is_singular else model
         return None
 

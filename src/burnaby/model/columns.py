@@ -17,10 +17,8 @@ MOST_EXPLAINED = 8  # computed columns, each with a notice of its parts
 def _constant(fit: Fit) -> tuple[Mask, Mask]:
     """The columns that never vary within groups, and those of them that differ between."""
     moments, is_logged = fit.rule.moments, fit.spec.transform.takes_logs
-    out = np.ones(fit.rule.space.width, dtype=bool)
-    out[fit.columns] = out[[each.column for each in fit.computed]] = False
-    if gaps := fit.summary.gaps:
-        out &= gaps.is_used[: len(out)]
+    out = fit.is_original
+    out[fit.columns] = False
     if not out.any():
         return out, out
     between = squared_norms(moments.between.T)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from burnaby.core.arrays import Floats, Ints
+from burnaby.core.arrays import Floats, Ints, Mask
 from burnaby.core.computed import Computed, computed_columns
 from burnaby.core.metric import Shrinkage
 from burnaby.core.mixture import Correction
@@ -83,6 +83,19 @@ class Fit:
         transform = self.spec.transform
         return np.ones(len(sds)) if transform.takes_logs or transform.alignment else sds
 
+    @property
+    def has_moments(self) -> Mask:
+        """For each measurement: False if it was left out for its many gaps."""
+        p, gaps = len(self.summary.layout.columns), self.summary.gaps
+        return gaps.is_used[:p].copy() if gaps else np.ones(p, bool)
+
+    @property
+    def is_original(self) -> Mask:
+        """Which measurements have moments and are not computed from others. Some may not vary."""
+        found = self.has_moments
+        found[[each.column for each in self.computed]] = False
+        return found
+
     @cached_property
     def predictor(self) -> Predictor:
         """The rule for the user's own columns and labels, not yet calibrated."""
@@ -101,6 +114,11 @@ class Fit:
             with suppress(InputError):
                 return _fit(summary, self.spec, self.nuisance.known, self.priors, setting)
         return None
+
+    def nuisance_of(self, moments: Moments, columns: Ints, covariates: Ints) -> Nuisance:
+        """B estimated again from other moments, with as many slopes as this fit removes."""
+        known, n_slopes = self.nuisance.known, self.nuisance.n_slopes
+        return estimate_nuisance(moments, self.spec, known, columns, covariates, n_slopes)
 
     def set_to(self, setting: Setting) -> Fit:
         if setting.most_slopes != self.setting.most_slopes:
