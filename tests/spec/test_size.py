@@ -109,3 +109,21 @@ def test_no_real_column_is_taken_for_computed(load, log):
     X, y = load()
     assert trained(X, y, log=log).model.used == list(X)
     assert trained(X[::5], y[::5], log=log).model.used == list(X)
+
+
+@pytest.mark.parametrize(
+    "powers",
+    [
+        np.array([1, 1, 1, 3, 0]),
+        pd.Series([1, 1, 1, 3, 0]),
+        pd.Series({"d": 3, "a": 1, "b": 1, "c": 1, "spot": 0}),
+        pd.Series({"d": 3}),
+    ],
+)
+def test_powers_in_an_array_or_a_series(powers):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.lognormal(3, 0.1, (40, 4)), columns=list("abcd"))
+    options = {"group": "g", "log": True, "ignore": bb.Size(powers), "test": "rao"}
+    table = table.assign(spot=rng.choice(["yes", "no"], 40), g=["A", "B"] * 20)
+    found = bb.analyze(table, columns=[*"abcd", "spot"], **options)
+    assert_allclose(found.model.rule.known, [[1, 1, 1, 3, 0]])

@@ -24,6 +24,12 @@ class Size:
 
     powers: Powers | None = None
 
+    def __post_init__(self) -> None:
+        given: Given = self.powers
+        if hasattr(given, "tolist"):  # an array or a series, which is neither kind of `Powers`
+            has_names = hasattr(given, "keys") and all(isinstance(x, str) for x in given.index)
+            object.__setattr__(self, "powers", given.to_dict() if has_names else given.tolist())
+
 
 @dataclass(frozen=True)
 class Growth:
