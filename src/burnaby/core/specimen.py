@@ -6,7 +6,8 @@ import numpy as np
 from scipy import special
 
 from burnaby.core.arrays import Floats, Ints
-from burnaby.core.blocks import block_rows
+from burnaby.core.blend import blended_dof, lent_share
+from burnaby.core.blocks import block_rows, in_blocks
 from burnaby.core.canonical import canonical_variates
 from burnaby.core.rule import NormalRule
 from burnaby.core.tolerances import NEGLIGIBLE
@@ -40,10 +41,10 @@ def _covariance_times(rule: NormalRule, group: int, columns: Floats) -> tuple[Fl
     pooled = moments.within.times(columns) / moments.dof
     if not rule.is_quadratic or rule.by_group[group] is rule.pooled:
         return pooled, rule.dof
-    lent = (1 - rule.blend) / np.count_nonzero(moments.weights) * moments.dof
-    own = rule.blend * max(moments.weights[group] - 1, 0)
-    product = (rule.blend * moments.by_group[group].times(columns) + lent * pooled) / (own + lent)
-    return product, min(rule.dof, (own + lent) * rule.dof / moments.dof)
+    lent = lent_share(moments, rule.blend) * moments.dof
+    dof = blended_dof(moments, rule.blend, group)
+    product = (rule.blend * moments.by_group[group].times(columns) + lent * pooled) / dof
+    return product, min(rule.dof, dof * rule.dof / moments.dof)
 
 
 def place(rule: NormalRule, row: Floats, groups: Ints) -> Place:
@@ -66,8 +67,7 @@ def _normal(t: Floats, dof: float) -> Floats:
 
 def deviations(rule: NormalRule, row: Floats, group: int) -> Deviations:
     """How a row departs from a group, allowing for the error in its mean and covariance."""
-    places, step = np.arange(len(rule.space.columns)), block_rows(len(row))
-    blocks = np.split(places, range(step, len(places), step))
+    blocks = in_blocks(np.arange(len(rule.space.columns)), block_rows(len(row)))
     return Deviations(*np.hstack([_deviations(rule, row, group, block) for block in blocks]))
 
 

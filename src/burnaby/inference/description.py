@@ -37,9 +37,7 @@ def coefficients(model: Predictor) -> pd.DataFrame:
 
 def standardised(model: Predictor) -> pd.DataFrame:
     """Coefficients for variables of unit pooled within-group variance."""
-    moments = model.rule.moments
-    deviations = np.sqrt(np.maximum(moments.within.diagonal(), 0) / moments.dof)
-    return by_variable(model, model.rule.canonical.coefficients * deviations[:, None])
+    return by_variable(model, model.rule.canonical.coefficients * model.rule.moments.sds[:, None])
 
 
 def structure(model: Predictor, total: bool = False) -> pd.DataFrame:
@@ -66,4 +64,4 @@ def means(fit: Fit) -> pd.DataFrame:
     values = fit.moments.means.T[: len(model.columns)]
     index = pd.Index(model.columns, name="variable")
     frame = pd.DataFrame(model.transform.invert(values), index, model.labels)
-    return frame[fit.summary.gaps.is_used[: len(frame)]] if fit.summary.gaps else frame
+    return frame[fit.has_moments]

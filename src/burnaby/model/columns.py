@@ -17,10 +17,8 @@ MOST_EXPLAINED = 8  # computed columns, each with a notice of its parts
 def _constant(fit: Fit) -> tuple[Mask, Mask]:
     """The columns that never vary within groups, and those of them that differ between."""
     moments, is_logged = fit.rule.moments, fit.spec.transform.takes_logs
-    out = np.ones(fit.rule.space.width, dtype=bool)
-    out[fit.columns] = out[[each.column for each in fit.computed]] = False
-    if gaps := fit.summary.gaps:
-        out &= gaps.is_used[: len(out)]
+    out = fit.is_original
+    out[fit.columns] = False
     if not out.any():
         return out, out
     between = squared_norms(moments.between.T)
@@ -58,7 +56,7 @@ def diagnostic_characters(fit: Fit) -> dict[str, dict[float, list[object]]]:
 def suspects(fit: Fit) -> list[str]:
     """A notice of columns whose near-perfect separation looks computed, and not measured."""
     rule, names = fit.rule, list[str]()
-    spreads = np.sqrt(np.maximum(rule.moments.within.diagonal(), 0) / rule.moments.dof)
+    spreads = rule.moments.sds
     while not rule.shrinkage and rule.space.rank > 1 and len(names) < MOST_SUSPECTS:
         sizes = np.abs(rule.canonical.coefficients[:, 0]) * spreads
         if rule.canonical.eigenvalues[0] < SUSPECT_EIGENVALUE or sizes.max() < SUSPECT_COEFFICIENT:
