@@ -70,3 +70,12 @@ def test_predict_and_classify_match_names_alike():
 def test_select_is_not_a_count(table):
     with pytest.raises(bb.InputError, match="select_most=1"):
         bb.analyze(table, group="group", select=1)
+
+
+def test_arguments_that_are_no_numbers_get_our_own_error():
+    options = {"group": "sex", "columns": "FL:BD"}
+    for wrong in {"priors": None}, {"ignore": bb.Directions([list("abcde")])}:
+        with pytest.raises(bb.InputError, match="numbers"):
+            bb.analyze(bb.datasets.CRABS, **options, **wrong)
+    with pytest.raises(bb.InputError, match="2 × 2"):
+        bb.analyze(bb.datasets.CRABS, **options).model.predict([1] * 5, costs=[[0, 1], [1]])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, SupportsFloat
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,6 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(texts[:most]) + rest
 
 
-def counted(count: float, noun: str, plural: str = "") -> str:
+def counted(count: SupportsFloat, noun: str, plural: str = "") -> str:
     """Such as "1 row" or "2 rows". A verb goes in both forms: "row has", "rows have"."""
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"

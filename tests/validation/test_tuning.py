@@ -206,7 +206,7 @@ def test_a_factor_of_many_levels_leaves_the_groups_their_differences():
     result = bb.analyze(frame(X, y, who=level), group="group", ignore=bb.Factor("who"), folds=3)
     assert result.ignored.n_slopes <= 2
     assert np.mean(result.model.predict(new) == truth) > 0.8
-    assert "the number that does best" in " ".join(repr(result).split())
+    assert "the number that best identifies" in " ".join(repr(result).split())
 
 
 def test_what_is_not_removed_is_held_constant_as_in_analysis_of_covariance():

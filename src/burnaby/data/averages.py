@@ -18,7 +18,7 @@ def refuse_averages(rows: Rows) -> None:
         return
     values, found = rows.values[:, spread_over(rows.values.shape[1], MOST_COLUMNS)], list[int]()
     for code in np.flatnonzero(np.bincount(rows.codes) > FEWEST_ABOVE):
-        members = np.flatnonzero(rows.codes == code)
+        members = np.flatnonzero(rows.codes == code).tolist()
         last = range(max(len(members) - LAST_ROWS, FEWEST_ABOVE), len(members))
         found += [members[i] for i in last if _is_mean(values[members[i]], values[members[:i]])][:1]
     if numbers := sorted(int(rows.numbers[i]) for i in found):

@@ -1,5 +1,6 @@
 """The reference specimens: their moments, with as many of their rows as can be held."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -25,7 +26,7 @@ MOST_SAMPLED = 5_000  # rows: enough to calibrate a model, and to resolve a typi
 
 def sample_stride(summary: GroupMoments, n: int) -> int:
     """Of the evenly spaced rows that stand for all. Wide data are always kept whole."""
-    return 1 if summary.is_wide or n < summary.layout.width else -(-n // MOST_SAMPLED)
+    return 1 if summary.is_wide or n < summary.layout.width else math.ceil(n / MOST_SAMPLED)
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ def recognised(table: RawTable, positions: Sequence[int], options: ReadOptions) 
         return table
     if is_declared and not shapes.is_aligned:
         return found
-    kind = "already aligned " * shapes.is_aligned
+    kind = "already aligned " if shapes.is_aligned else ""
     text = f"{shapes.names[0]} to {shapes.names[-1]} are the {kind}coordinates of {shapes.k} "
     notice = Message(text, "landmarks, and are read as shapes. ", _AS_MEASUREMENTS, ".")
     return replace(found, notices=[notice, *found.notices])

@@ -171,7 +171,7 @@ class Predictor:
     def _likeliest(self, rule: NormalRule, rows: Floats) -> Floats:
         """The first group of greatest density, or NaN. `argmax` is slow down short columns."""
         joint, g = self._log_joint(rule, rows), len(self.labels)
-        greatest, countdown = joint.max(axis=0), np.arange(g, 0, -1, np.min_scalar_type(g))
+        greatest, countdown = joint.max(axis=0), np.arange(g, 0, -1, dtype=np.min_scalar_type(g))
         to_go = ((joint == greatest) * countdown[:, None]).max(axis=0)
         return np.where(np.isfinite(greatest), g - to_go, np.nan)
 
@@ -200,7 +200,10 @@ class Predictor:
             costs = costs.to_dict("index")
         if hasattr(costs, "items"):
             costs = [by_label(row, labels, "costs") for row in by_label(costs, labels, "costs")]
-        matrix = np.asarray(costs, dtype=float)
+        try:
+            matrix = np.asarray(costs, dtype=float)
+        except TypeError, ValueError:
+            matrix = np.zeros(0)
         if matrix.shape != (g, g) or not np.isfinite(matrix).all():
             raise InputError(
                 f"The costs must be {g} × {g} finite numbers, with true groups in rows."

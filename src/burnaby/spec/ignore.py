@@ -108,7 +108,10 @@ class Directions:
                     f"The directions have no column {listing(absent)}.",
                     "Give one for every measurement, with 0 where the nuisance has no effect.",
                 )
-        rows = np.atleast_2d(np.asarray(given, dtype=float))
+        try:
+            rows = np.atleast_2d(np.asarray(given, dtype=float))
+        except TypeError, ValueError:
+            raise InputError("The directions must be a table of numbers.") from None
         if rows.shape[1:] != (len(columns),) or not np.isfinite(rows).all():
             raise InputError(
                 f"The directions must be finite numbers in k rows and {len(columns)} columns, one "

@@ -126,6 +126,7 @@ def priors_of(priors: Priors, labels: Sequence[object], weights: Floats) -> Floa
         values = weights if priors == "proportional" else np.ones(len(weights))
     else:
         ordered = by_label(priors, labels, "priors") if hasattr(priors, "items") else priors
+        ordered = ordered if np.iterable(ordered) else []
         values = np.array([each if isinstance(each, Real) else np.nan for each in ordered], float)
     usable = values.shape == weights.shape and np.isfinite(values).all() and (values >= 0).all()
     if not usable or not values[weights > 0].any():

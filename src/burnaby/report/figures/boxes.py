@@ -1,5 +1,6 @@
 """Box plots of a few characters by group, in the user's units."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,7 +31,7 @@ def _sizes(found: Findings, names: Sequence[str]) -> tuple[int, float, float]:
         for each in (found.model.labels, names)
     )
     panel = max(len(found.model.labels) * (LINE * of_groups + SPACE), 0.8)
-    return -(-len(names) // ACROSS), panel, TICKS + LINE * of_names
+    return math.ceil(len(names) / ACROSS), panel, TICKS + LINE * of_names
 
 
 def boxes_height(found: Findings, names: Sequence[str]) -> float:

@@ -1,5 +1,6 @@
 """Figures of landmarks."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -80,7 +81,7 @@ class Aligned:
 
     @property
     def stride(self) -> int:
-        return -(-len(self.drawing.shapes.rows) * len(self.drawing.mean) // MOST_DRAWN)
+        return math.ceil(len(self.drawing.shapes.rows) * len(self.drawing.mean) / MOST_DRAWN)
 
     @cached_property
     def points(self) -> Floats:
@@ -115,7 +116,7 @@ def _number(ax: Axes, mean: Floats, marks: Floats, chosen: Ints, point: float) -
 
     angles = np.arange(12) * np.pi / 6
     steps = np.vstack([reach * np.c_[np.cos(angles), np.sin(angles)] for reach in (7, 10, 13)])
-    marks, taken = marks[:: -(-len(marks) // MOST_MARKS)], mean[:0]
+    marks, taken = marks[:: math.ceil(len(marks) / MOST_MARKS)], mean[:0]
     for j in chosen:
         places = mean[j] + steps * point
         is_free = cdist(places, mean).argmin(axis=1) == j

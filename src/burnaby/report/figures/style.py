@@ -1,5 +1,6 @@
 """Colours, markers and text that the figures share."""
 
+import math
 import textwrap
 from collections.abc import Iterable
 from typing import Any
@@ -61,14 +62,14 @@ def finish(ax: Axes, xlabel: str = "", ylabel: str = "") -> None:
 
 def legend_columns(texts: list[str]) -> int:
     longest = max(cell_len(line) for text in texts for line in text.splitlines() or [""])
-    rows = -(-len(texts) // max(66 // (longest + 5), 1))
-    return -(-len(texts) // rows)
+    rows = math.ceil(len(texts) / max(66 // (longest + 5), 1))
+    return math.ceil(len(texts) / rows)
 
 
 def legend_height(texts: list[str]) -> float:
     """In inches."""
     lines = max(text.count("\n") + 1 for text in texts)
-    return 0.16 * lines * -(-len(texts) // legend_columns(texts))
+    return 0.16 * lines * math.ceil(len(texts) / legend_columns(texts))
 
 
 def legend(ax: Axes, texts: list[str], looks: list[dict[str, Any]]) -> None:

@@ -1,5 +1,6 @@
 """Figures of variables, axes and groups."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,7 @@ def dendrogram(found: Findings, ax: Axes) -> None:
 
 def qq(found: Findings, ax: Axes) -> None:
     expected, observed = distance_quantiles(found.validation, found.model)
-    step = -(-len(expected) // 400)
+    step = math.ceil(len(expected) / 400)
     shown = np.union1d(np.arange(0, len(expected), step), np.arange(len(expected))[-50:])
     ax.plot(expected[[0, -1]], expected[[0, -1]], color=style.GREY, lw=0.9)
     ax.plot(expected[shown], observed[shown], "o", color=style.COLOURS[0], markersize=3, mew=0)
