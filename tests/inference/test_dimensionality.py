@@ -24,11 +24,11 @@ BY_NAME = {design.name: design for design in DESIGNS + WIDE}
     "name",
     [
         "One weak root",
-        "Two growth axes",
-        "Weak covariate, uneven groups",
+        pytest.param("Two growth axes", marks=pytest.mark.slow),
+        pytest.param("Weak covariate, uneven groups", marks=pytest.mark.slow),
         "Unequal spreads and growth",
         "A group of 4, spread wider",
-        "Wide, growth",
+        pytest.param("Wide, growth", marks=pytest.mark.slow),
         "Wide, covariate",
     ],
 )

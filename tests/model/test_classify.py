@@ -54,6 +54,7 @@ def test_true_members_have_uniform_typicalities(kind):
     assert stats.kstest(values, "uniform").pvalue > 0.001
 
 
+@pytest.mark.slow
 def test_a_shrunk_rule_ranks_among_cross_validated_distances():
     rng, values = np.random.default_rng(0), []
     for _ in range(20):

@@ -82,6 +82,7 @@ def triangular_norms(triangles: list[Floats], rows: Floats) -> Floats:
     for triangle, norm in zip(triangles, norms, strict=True):
         for start in range(0, size, step):
             panel = slice(start, start + step)
-            np.matmul(triangle[panel, start:], columns[start:], out=products[panel])
+            left, right, out = triangle[panel, start:], columns[start:], products[panel]
+            np.matmul(left, right, out=out)
         np.einsum("ij,ij->j", products, products, out=norm)
     return norms

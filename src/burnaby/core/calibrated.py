@@ -54,7 +54,8 @@ def calibrated_p(roots: Roots, d: int, rng: np.random.Generator, draws: int) -> 
     gaps = np.maximum(1 - rest[..., None, :] / kept[..., None], TINY)
     observed = np.log(gaps).sum(axis=(-2, -1)) / 2
     top = np.maximum(drawn.max(axis=-1), observed)
-    weights, observed = np.exp(drawn - top[..., None]), np.exp(observed - top)
+    drawn_logs, observed_logs = drawn - top[..., None], observed - top
+    weights, observed = np.exp(drawn_logs), np.exp(observed_logs)
     beyond = -_log_determinants(diagonal, squares, np.ones(())) >= roots.tails[..., d, None]
     p = (observed + (weights * beyond).sum(axis=-1)) / (observed + weights.sum(axis=-1))
     return np.asarray(np.maximum(p, 1 / (1 + draws)))

@@ -112,7 +112,8 @@ def _screened(groups: list[Floats]) -> Ints:
     """The columns in which each group is highest and lowest for its size, and some others."""
     shapes = [group - _moments(group.T)[1][:, None] for group in groups if len(group)]
     counts, means, variances = _by_group([_moments(shape) for shape in shapes])
-    scores = (means - means.mean(axis=0)) * np.sqrt(counts / variances.mean(axis=0))
+    precisions = counts / variances.mean(axis=0)
+    scores = (means - means.mean(axis=0)) * np.sqrt(precisions)
     in_turn = np.argsort(np.vstack([scores, -scores]), axis=1, kind="stable").T.ravel()
     spaced = np.linspace(0, scores.shape[1] - 1, EVENLY_SPACED).astype(int)
     return np.array(list(dict.fromkeys([*spaced.tolist(), *in_turn.tolist()]))[:MOST_PAIRED])

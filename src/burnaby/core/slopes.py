@@ -31,7 +31,8 @@ def shared_slopes(model: Hypothesis) -> SharedSlopes | None:
     for scatter, size in zip(moments.by_group, moments.weights, strict=False):
         cross = scatter.times(regressors)
         squares, vectors = np.linalg.eigh(regressors.T @ cross)
-        roots, vectors = np.sqrt(squares[squares > LEAST_SHARE]), vectors[:, squares > LEAST_SHARE]
+        is_real = squares > LEAST_SHARE
+        roots, vectors = np.sqrt(squares[is_real]), vectors[:, is_real]
         if len(roots):
             slopes.append((vectors / roots).T @ cross.T @ residuals)
             designs.append((vectors * roots).T)

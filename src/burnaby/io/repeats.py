@@ -171,7 +171,8 @@ def crossed_kind(
         )
         if not (varies := total > 0).any():
             continue
-        share = 1 - float(np.mean(left[varies] / total[varies]))
+        unexplained = left[varies] / total[varies]
+        share = 1 - float(unexplained.mean())
         between, within = n_cells - n_groups, len(cells) - n_cells
         ratio = 1 + share / max(1 - share, TINY) * (between + within) / between
         if share > MARKED and special.fdtrc(between, within, ratio) < CHANCE:

@@ -168,7 +168,8 @@ class Identifier:
             if built := self._rule(np.packbits(gaps[run[0]]).tobytes()):
                 for index in in_blocks(run, step):
                     rows = np.zeros((len(index), width))  # the rule gives a gap no weight
-                    rows[:, self.columns] = np.where(gaps[run[0]], 0, measured[index])
+                    present = np.where(gaps[run[0]], 0, measured[index])
+                    rows[:, self.columns] = present
                     yield index, rows, *built
 
     def _accuracy(self, rule: NormalRule) -> float:
