@@ -30,6 +30,12 @@ class Message(str):
         return message
 
 
+def all_of(options: Iterable[Option]) -> Message:
+    """Options to give together, joined by "and"."""
+    parts: list[str | Option] = [part for option in options for part in (" and ", option)]
+    return Message(*parts[1:])
+
+
 def worded(text: str, wording: Wording) -> str:
     parts = Message(text).parts
     return "".join(wording(part) if isinstance(part, Option) else part for part in parts)

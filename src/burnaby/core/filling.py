@@ -116,9 +116,9 @@ class IncompleteRows:
         is_pooled = len(normals.covariances) == 1
         for group, batches in self._pooled if is_pooled else self._by_group:
             precision, covariance = normals.precisions[group], normals.whole_covariances[group]
-            # For each scatter: the blocks' inverses in their places, and the sparse rows' weight.
             own = unseen if is_pooled or n_scatters < 2 else unseen[group : group + 1]
-            sums, n_sparse = (own, np.zeros_like(own)), np.zeros(len(own))
+            # For each scatter: the sparse rows' inverses in their places, and their weight.
+            sparse, n_sparse = np.zeros_like(own), np.zeros(len(own))
             for batch in batches:
                 rows, columns = batch.rows, batch.patterns[batch.kinds]
                 cells = batch.patterns[:, :, None] * q + batch.patterns[:, None]
@@ -134,11 +134,12 @@ class IncompleteRows:
                 weights = np.ones(len(rows)) if self._weights is None else self._weights[rows]
                 places = cells[batch.kinds] + scatters[:, None, None] * q * q
                 terms = inverses[batch.kinds] * weights[:, None, None]
-                np.add.at(sums[int(batch.is_sparse)].reshape(-1), places.ravel(), terms.ravel())
+                sums = sparse if batch.is_sparse else own
+                np.add.at(sums.reshape(-1), places.ravel(), terms.ravel())
                 if batch.is_sparse:
                     n_sparse += np.bincount(scatters, weights, len(own))
             for k in np.flatnonzero(n_sparse):
-                own[k] += n_sparse[k] * covariance - covariance @ sums[1][k] @ covariance
+                own[k] += n_sparse[k] * covariance - covariance @ sparse[k] @ covariance
         return unseen
 
     def _fill_from_axes(self, z: Floats, axes: Floats) -> None:

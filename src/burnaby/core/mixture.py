@@ -16,9 +16,7 @@ FLOOR = 1e-12  # under a row's mixed likelihood, so that a share of zero has a f
 RIDGE = 1e-9  # for groups whose likelihoods are all but the same
 NEWTON_STEPS = 12  # from a nearby start it takes about four
 SMALL_SHARE = 0.01  # below this, one step may take a share to zero
-NEWTON_SLOPE = (
-    SETTLED_SLOPE / 2
-)  # leaves an error far below that of a quantile of a few hundred draws
+NEWTON_SLOPE = SETTLED_SLOPE / 2  # an error far below that of a quantile of a few hundred draws
 LEAST_LOG_RATIO = -1e3  # past where exp gives 0, so it only keeps the products finite
 LEAST_GAIN = 1e-14  # in log likelihood from one more step: its rounding error
 LEAST_FACTOR = 1e-3  # on the log densities: at zero or below they would be lost or reversed

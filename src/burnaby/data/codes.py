@@ -5,7 +5,7 @@ import numpy as np
 from burnaby.core.arrays import Floats, Ints
 from burnaby.data.extremes import FEWEST_VALUES, Extremes, cell_at, described, group_shares
 from burnaby.data.rows import Rows
-from burnaby.errors import InputError, Message, Option, counted, listing
+from burnaby.errors import InputError, Message, Option, all_of, counted, listing
 
 _NINES = [float(10**digits - 1) for digits in range(2, 13)]
 _LARGE = [*_NINES, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 777, 888, 7777, 8888, 998, 9998]
@@ -48,15 +48,12 @@ def coded_values(rows: Rows, ends: Extremes) -> list[InputError]:
         causes.append(described(rows, *first) + (more if counts[at].sum() > 1 else "") + ".")
         counts[at] = 0
         elsewhere |= counts > 0
-    remedy: list[str | Option] = [
-        part for code in places for part in (" and ", Option("missing", code))
-    ]
     also = f" That also blanks the same number in {_names(rows, np.flatnonzero(elsewhere))}"
     return [
         InputError(
             " ".join(causes) + " Such a number, far from the rest of its column, is a code.",
             "To read it as a missing value, give ",
-            *remedy[1:],
+            all_of(Option("missing", code) for code in places),
             ".",
             f"{also}: if it is real there, empty the coded cells instead."
             if elsewhere.any()

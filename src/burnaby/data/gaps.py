@@ -86,7 +86,7 @@ def filled_without_groups(
     """Measurements, with each gap filled from the covariance of all the dataset's rows together."""
     moments = summary.moments.subset(slice(rows.shape[1]))
     together = Moments(np.array([moments.total]), moments.centre[None], moments.overall)
-    scale = np.sqrt(together.within.diagonal() / together.dof)
+    scale = together.sds
     em = Em.first(together.means, scale, summary.is_wide, False, free).with_prior_from(together)
     return em.normals.filled(rows, np.zeros(len(rows), int))
 

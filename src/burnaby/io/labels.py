@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from burnaby.errors import InputError, Message, Option, listing
+from burnaby.errors import InputError, Message, Option, all_of, listing
 from burnaby.io.names import fold
 from burnaby.io.numbers import holds_numbers, numeric_codes
 from burnaby.io.table import MISSING, Chunk, as_text, decoded
@@ -182,9 +182,8 @@ class Labels:
         if slips:
             pairs = listing(f"{label!r} for {usual!r}" for label, usual in slips.items())
             merges = [Option("merge", f"{usual}={label}") for label, usual in slips.items()]
-            remedy = [part for merge in merges for part in (" and ", merge)][1:]
             cause = f"Some rare labels in {self.name!r} look misspelt: {pairs}."
-            raise InputError(cause, "To join them, give ", *remedy, ". ", _KEEP_APART)
+            raise InputError(cause, "To join them, give ", all_of(merges), ". ", _KEEP_APART)
 
     def cautions(self) -> list[str]:
         """Of what may have been a real group: a code like the others, or a code's other case."""

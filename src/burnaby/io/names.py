@@ -21,7 +21,7 @@ _FEWEST_LABELS = 4
 
 def fold(text: str) -> str:
     """Reduce text to what is left when case, outer spaces and Unicode form are ignored."""
-    return (text if text.isascii() else unicodedata.normalize("NFKC", text)).strip().casefold()
+    return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
 def as_items(selection: str | Iterable[object]) -> list[str]:

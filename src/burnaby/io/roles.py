@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from burnaby.core.arrays import Floats, Mask
 from burnaby.errors import Message, Option, listing
 from burnaby.io import rules, vocabulary
 from burnaby.io.labels import Labels
@@ -20,6 +21,11 @@ MOST_JUDGED = 1_000  # such columns. More are spectra or outlines, and are judge
 MOST_CODES, FEWEST_FOR_CODES = 4, 30  # values in a column, and rows to tell that they are few
 MOST_DOUBTED = 2  # such columns. More are a set of scored characters
 _SUMMARY_WORDS = ("total", "totals", "grand total", "subtotal", "sum", "mean", "average", "median")
+
+
+def are_fractions(values: Floats) -> Mask:
+    """The columns that have a fraction, and no cell that could not be read."""
+    return (values > np.floor(values)).any(axis=0) & ~np.isinf(values).any(axis=0)
 
 
 def judge_columns(
@@ -41,8 +47,7 @@ def judge_columns(
     is_short = first.fraction == 1 and len(first.rows) <= ROWS_JUDGED
     if len(positions) > MOST_JUDGED:
         values, below = numbers.convert(head, positions)
-        are_fractions = (values > np.floor(values)).any(axis=0) & ~np.isinf(values).any(axis=0)
-        plain = np.compress(are_fractions & ~below.any(axis=0), positions)
+        plain = np.compress(are_fractions(values) & ~below.any(axis=0), positions)
         found = {
             j: None
             for j in plain.tolist()

@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from functools import cache, partial
 
-import numpy as np
-
 from burnaby.core.arrays import Floats
 from burnaby.errors import Message, Option
 from burnaby.io import repeats
-from burnaby.io.roles import ROWS_JUDGED
+from burnaby.io.roles import ROWS_JUDGED, are_fractions
 from burnaby.io.specimens import Specimens
 from burnaby.io.survey import levels_of
 from burnaby.io.vocabulary import may_name_specimens
@@ -24,10 +22,9 @@ def find_ties(found: Specimens, candidates: list[int]) -> None:
     if not candidates or not len(found.groups.read(first).categories):
         return
     cells = found.numbers.convert(first.head(ROWS_JUDGED), candidates)[0]
-    are_amounts = (cells > np.floor(cells)).any(axis=0) & ~np.isinf(cells).any(axis=0)
     candidates = [  # a site's rainfall ties its rows too, but is no name for it
         j
-        for j, is_amount in zip(candidates, are_amounts, strict=True)
+        for j, is_amount in zip(candidates, are_fractions(cells), strict=True)
         if not is_amount or may_name_specimens(names[j])
     ]
     values = cache(partial(repeats.compared, first, found.numbers, found.measured, found.shapes))

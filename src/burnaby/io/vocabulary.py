@@ -71,10 +71,12 @@ COORDINATE = re.compile(r"\D+ [xy]|[xy] \D+")
 EXTENT = re.compile(r"\b(size|radius|axis|extent|span|range|sd|sigma|var)\b")
 # Where an outline lay, as ImageJ and scikit-image name it. A name counts if its whole set is there.
 OF_AN_OUTLINE = [
-    *(
-        {form.format("x"), form.format("y")}
-        for form in ("{}", "{}m", "b{}", "feret {}", "feret{}", "{}start")
-    ),
+    {"x", "y"},
+    {"xm", "ym"},
+    {"bx", "by"},
+    {"feret x", "feret y"},
+    {"feretx", "ferety"},
+    {"xstart", "ystart"},
     {"orientation"},
     {"feret angle"},
     {"angle", "feret angle"},

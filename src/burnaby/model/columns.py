@@ -80,10 +80,13 @@ def redundant(fit: Fit) -> list[str]:
     if len(fit.computed) > MOST_EXPLAINED:
         computed = listing(names[[each.column for each in fit.computed]], 60)
         notices.append(f"Left out, as computed from other columns to within rounding: {computed}.")
-    for each in fit.computed if len(fit.computed) <= MOST_EXPLAINED else ():
-        how = "its sum with {} is constant" if each.is_constant_sum else "it is computed from {}"
-        how = how.format(listing(names[each.parts]))
-        notices.append(f"Left out {names[each.column]}: {how}, to within rounding.")
+    else:
+        for each in fit.computed:
+            how = (
+                "its sum with {} is constant" if each.is_constant_sum else "it is computed from {}"
+            )
+            how = how.format(listing(names[each.parts]))
+            notices.append(f"Left out {names[each.column]}: {how}, to within rounding.")
     if len(space.roots) + len(space.removed) < min(len(space.columns), fit.moments.dof):
         each_set = dependencies(space)[:MOST_EXPLAINED]
         if max(map(len, each_set), default=0) > MOST_EXPLAINED:  # long ones would all read alike
